@@ -45,7 +45,7 @@ test:
 	@scripts/install-tools test
 	@scripts/install-duckdb
 	@$(MAKE) $(PARALLEL) build/skep $(DRIVERS) unit
-	@$(TOOLS)/test/bin/python -m pytest -q tests/e2e $(PYTEST_ARGS)
+	@$(TOOLS)/test/bin/python -m pytest -q --numprocesses 4 --dist loadfile tests/e2e $(PYTEST_ARGS)
 
 unit: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit; done
