@@ -36,6 +36,10 @@ typedef enum {
 
     OPERATION_CREATES = 1 << 2,   /* REST answers 201; otherwise 200, or 204 if there is no reply */
     OPERATION_REST_ONLY = 1 << 3, /* Glue has no such call */
+
+    /* Once there are access keys, this needs the role admin. Otherwise OPERATION_WRITES needs write, and the rest read.
+     */
+    OPERATION_ADMIN = 1 << 4,
 } OperationFlags;
 
 typedef struct {
