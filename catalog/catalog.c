@@ -96,6 +96,7 @@ bool catalog_open(const CatalogOptions *options, Catalog **result, Error *error)
     catalog->opened_at = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
     catalog->open_time = time(NULL);
     catalog->lock_file = -1;
+    catalog->meters = meters_new();
     const char *state_file = location_join(&catalog->arena, folder, "skep.db");
     Context context = {.catalog = catalog, .arena = &catalog->arena, .error = error};
     bool ok = lock_state(catalog, state_file, error) && open_storage(catalog, options, error) &&
@@ -126,6 +127,7 @@ void catalog_close(Catalog *catalog)
     /* Last, because closing any descriptor of a file drops the locks that SQLite has on it. */
     if (catalog->lock_file >= 0)
         close(catalog->lock_file);
+    meters_free(catalog->meters);
     arena_release(&catalog->arena);
     g_free(catalog);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "catalog/catalog.h"
+#include "catalog/census.h"
 #include "catalog/commit/holds.h"
 #include "catalog/leases.h"
 #include "catalog/sql.h"
@@ -18,6 +19,10 @@ struct Catalog {
     Scheduler *scheduler; /* NULL unless it has been started */
     LeaseQueue names, places;
     HoldQueue holds;
+    Meters *meters;
+    GMutex census_lock;
+    Census census;
+    int64_t census_expiry;
     const char *data_folder, *warehouse, *uuid;
     int64_t event_retention_seconds, lock_timeout_seconds, grace_seconds;
     int64_t opened_at; /* milliseconds since 1970 */

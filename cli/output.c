@@ -1,6 +1,8 @@
 /* Prints lines, grids and JSON. */
 #include "cli/output.h"
 
+#include "base/terminal.h"
+
 #include "cli/client.h"
 
 #include <glib.h>
@@ -8,12 +10,6 @@
 #include <unistd.h>
 
 enum { GAP = 2, WIDEST_PADDING = 80 };
-
-static bool steers_terminal(gunichar character)
-{
-    bool reorders = (character >= 0x2028 && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
-    return reorders || g_unichar_iscntrl(character);
-}
 
 static char *made_safe(const char *text)
 {

@@ -1,6 +1,7 @@
 /* `skep serve`: reads the settings, opens the catalog, and serves both ports until a signal comes. */
 #include "base/log.h"
 #include "base/version.h"
+#include "catalog/census.h"
 #include "cli/commands.h"
 #include "crawler/crawlers.h"
 #include "engine/worker.h"
@@ -92,8 +93,11 @@ static bool run_serve(Invocation *invocation)
     Catalog *catalog;
     sigset_t stop_signals;
     prepare_process(&stop_signals);
-    if (!catalog_options(invocation, &options) || !catalog_open(&options, &catalog, invocation->error))
+    int64_t slow_call;
+    if (!option_number(invocation, "slow-call", 0, INT32_MAX, &slow_call) || !catalog_options(invocation, &options) ||
+        !catalog_open(&options, &catalog, invocation->error))
         return false;
+    meters_set_slow(catalog_meters(catalog), slow_call);
     workers_clear_scratch(catalog);
     bool ok = serve(catalog, invocation, &stop_signals);
     scheduler_stop(catalog);
@@ -110,6 +114,7 @@ static const Option serve_options[] = {
     {"event-retention", "SECONDS", "How long events are kept", "86400"},
     {"lock-timeout", "SECONDS", "How long a lock outlives its last heartbeat", "300"},
     {"grace", "SECONDS", "How long files that a job or compaction has replaced stay readable", "3600"},
+    {"slow-call", "MILLISECONDS", "Log each call that takes this long; 0 logs none", "1000"},
     {0},
 };
 

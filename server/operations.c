@@ -2,6 +2,7 @@
 #include "server/operations.h"
 
 #include "base/log.h"
+#include "catalog/census.h"
 
 #include <glib.h>
 
@@ -99,11 +100,31 @@ static const char *author_of(const HttpExchange *exchange)
     return arena_strdup(exchange->arena, valid);
 }
 
+/* NULL unless the request has such a string. */
+static const char *text_member(const Operation *operation, const void *request, const char *name)
+{
+    const Field *field = json_field(operation->request, name);
+    const char *const *given = field && field->shape->kind == SHAPE_STRING ? field_get(field, request) : NULL;
+    return given && **given ? *given : NULL;
+}
+
 static const char *catalog_id_of(const Operation *operation, const void *request)
 {
-    const Field *field = json_field(operation->request, "CatalogId");
-    const char *const *given = field ? field_get(field, request) : NULL;
-    return given && **given ? *given : DEFAULT_ACCOUNT;
+    const char *given = text_member(operation, request, "CatalogId");
+    return given ? given : DEFAULT_ACCOUNT;
+}
+
+static void meter(const Operation *operation, const ApiCall *call, int64_t start, bool ok)
+{
+    const Context *context = call->context;
+    MeteredCall metered = {call->form == JSON_GLUE ? "glue" : "rest", operation->name,
+                           operation->flags & OPERATION_WAITS ? 0 : start, ok ? ERROR_NONE : context->error->code};
+    if (!meters_count(catalog_meters(context->catalog), &metered))
+        return;
+    const char *database = text_member(operation, call->request, "DatabaseName");
+    const char *table = text_member(operation, call->request, "TableName");
+    meters_log_slow(&metered, context->author, database,
+                    database && !table ? text_member(operation, call->request, "Name") : table);
 }
 
 static bool run(const Operation *operation, ApiCall *call)
@@ -134,10 +155,14 @@ void api_answer(HttpExchange *exchange, const Operation *operation, JsonForm for
                     .request = arena_alloc(exchange->arena, operation->request->size),
                     .reply = operation->reply ? arena_alloc(exchange->arena, operation->reply->size) : NULL,
                     .out = exchange->reply};
-    if (!read(exchange, operation, &call, data) || !run(operation, &call)) {
+    int64_t start = g_get_monotonic_time();
+    bool ok = read(exchange, operation, &call, data) && run(operation, &call);
+    meter(operation, &call, start, ok);
+    if (!ok) {
         api_refuse(exchange, form, &error, call.error_type, form == JSON_REST ? call.status : 0);
         if (exchange->status == HTTP_SERVER_ERROR)
-            log_error("%s failed: %s", operation->name, error.message);
+            log_fields("error", "call failed", "protocol", context.source, "operation", operation->name, "error",
+                       error.message);
         return;
     }
     if (form == JSON_REST)

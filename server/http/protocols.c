@@ -1,6 +1,7 @@
-/* Chooses the protocol of a request, and answers the two smallest: the health check and Thrift. */
+/* Chooses the protocol of a request, and answers the smallest: the health check, metrics and Thrift. */
 #include "server/http/protocols.h"
 
+#include "monitor/scrape.h"
 #include "server/glue/glue.h"
 #include "server/rest/rest.h"
 #include "server/thrift/thrift.h"
@@ -23,6 +24,12 @@ static void answer_health(HttpExchange *exchange)
     buffer_append_text(exchange->reply, "ok\n");
 }
 
+static void answer_metrics(HttpExchange *exchange)
+{
+    exchange->content_type = "text/plain; version=0.0.4; charset=utf-8";
+    monitor_scrape(exchange->catalog, exchange->arena, exchange->reply);
+}
+
 static void answer_thrift(HttpExchange *exchange)
 {
     Error error = {0};
@@ -37,6 +44,7 @@ static void answer_thrift(HttpExchange *exchange)
 const HttpProtocol *http_protocol_for(const HttpExchange *exchange)
 {
     static const HttpProtocol health = {.answer = answer_health, .refuse = refuse_in_text};
+    static const HttpProtocol metrics = {.answer = answer_metrics, .refuse = refuse_in_text};
     static const HttpProtocol thrift = {
         .largest_body = THRIFT_LARGEST_REQUEST, .answer = answer_thrift, .refuse = refuse_in_text};
 
@@ -49,6 +57,8 @@ const HttpProtocol *http_protocol_for(const HttpExchange *exchange)
             return &glue_protocol;
     } else if (text_equal(exchange->path, "/healthz")) {
         return &health;
+    } else if (text_equal(exchange->path, "/metrics")) {
+        return &metrics;
     }
     return &rest_protocol;
 }

@@ -2,6 +2,7 @@
 #include "server/thrift/dispatch.h"
 
 #include "base/log.h"
+#include "catalog/census.h"
 #include "server/thrift/thrift.h"
 
 #include <glib.h>
@@ -148,9 +149,22 @@ const char *call_property(const Arguments *arguments, const char *key)
     return arguments->environment ? parameters_get(arguments->environment->properties, key) : NULL;
 }
 
+static void log_slow(const MeteredCall *metered, const char *user, const Arguments *arguments)
+{
+    const Table *table = arguments->table_object;
+    const Partition *partition = arguments->partitions.count ? arguments->partitions.items : arguments->partition;
+    if (table)
+        meters_log_slow(metered, user, table->database, table->name);
+    else if (partition)
+        meters_log_slow(metered, user, partition->database, partition->table);
+    else
+        meters_log_slow(metered, user, arguments->database, arguments->table);
+}
+
 static bool run(Call *call, Bytes body)
 {
     const Operation *operation = call->operation;
+    MeteredCall metered = {.protocol = "thrift", .operation = operation->name, .start = g_get_monotonic_time()};
     Arguments plain = {0}, *arguments = &plain;
     Field request = {.id = 1, .flags = FIELD_REQUIRED, .shape = operation->arguments, .member = "request"};
     Shape wrapper = {.kind = SHAPE_STRUCT, .name = operation->name, .fields = &request, .field_count = 1};
@@ -161,7 +175,11 @@ static bool run(Call *call, Bytes body)
     } else if (operation->arguments) {
         ok = wire_decode(call->arena, body, operation->arguments, arguments, WIRE_CLIENT, call->error);
     }
-    return ok && arguments && check_catalogs(call, arguments) && operation->run(call, arguments);
+    ok = ok && arguments && check_catalogs(call, arguments) && operation->run(call, arguments);
+    metered.outcome = ok ? ERROR_NONE : call->error->code;
+    if (meters_count(catalog_meters(call->context->catalog), &metered))
+        log_slow(&metered, call->context->author, arguments ? arguments : &plain);
+    return ok;
 }
 
 bool message_answer(Catalog *catalog, Peer *peer, Arena *arena, const Message *message, Bytes bytes, Buffer *out)
@@ -180,6 +198,7 @@ bool message_answer(Catalog *catalog, Peer *peer, Arena *arena, const Message *m
         out->size = start;
         error_set(&error, ERROR_UNSUPPORTED, "Invalid method name: '%s'", name);
         put_application_exception(out, message, UNKNOWN_METHOD, error.message);
+        meters_count(catalog_meters(catalog), &(MeteredCall){"thrift", "unknown", .outcome = error.code});
     } else if (run(&call, (Bytes){bytes.data + message->body, message->scan.at - message->body})) {
         if ((operation->flags & GIVES_RESPONSE) && call.open_structs == 0) {
             wire_put_field(out, WIRE_STRUCT, 0);
@@ -189,7 +208,7 @@ bool message_answer(Catalog *catalog, Peer *peer, Arena *arena, const Message *m
             wire_put_byte(out, WIRE_STOP);
     } else {
         if (error.code >= ERROR_IO)
-            log_error("%s: %s", name, error.message);
+            log_fields("error", "call failed", "protocol", "thrift", "operation", name, "error", error.message);
         if (call.has_sent)
             return false;
         out->size = start;
