@@ -21,7 +21,7 @@ PARALLEL := --no-print-directory -j$(shell nproc)
 TOOLS := $(abspath $(or $(SKEP_TOOLS),.tools))
 project_files = $(wildcard $(shell git ls-files --cached --others --exclude-standard $1))
 C_FILES = $(call project_files,'*.c' '*.h')
-TYPED_PYTHON = $(call project_files,'bench/*.py' 'scripts/*.py' 'tests/support/*.py')
+TYPED_PYTHON = $(call project_files,'bench/*.py' 'scripts/*.py' 'tests/support/*.py' 'engine/spark/python/*.py')
 SHELL_SCRIPTS = $(shell grep -lE '^\#!.*\b(ba)?sh$$' $(call project_files,.ci scripts bench examples tests))
 
 .PHONY: all run demo test unit interop hive-tests bench fuzz lint format clean
@@ -101,9 +101,13 @@ clean:
 
 objects = $(patsubst %.c,build/$1/%.o,$2)
 
-build/skep: $(call objects,release,$(SOURCES) build/migrations.c)
+build/skep: $(call objects,release,$(SOURCES) build/migrations.c) | build/python
 	@echo "link $@"
 	@$(CC) $(STRICT) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+build/python build/sanitized/python:
+	@mkdir -p $(@D)
+	@ln -sfnr engine/spark/python $@
 
 build/bench/%: build/release/bench/%.o
 	@mkdir -p $(@D)
@@ -113,7 +117,7 @@ build/bench/crawl_floor: $(call objects,release,bench/crawl_floor.c $(filter bas
 	@mkdir -p $(@D)
 	@$(CC) $(STRICT) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
-build/sanitized/skep: build/sanitized/cli/main.o build/sanitized/libskep.a
+build/sanitized/skep: build/sanitized/cli/main.o build/sanitized/libskep.a | build/sanitized/python
 	@$(CC) $(STRICT) $(SANITIZE) -o $@ $^ $(LDLIBS)
 
 build/sanitized/libskep.a: $(call objects,sanitized,$(LIBRARY_SOURCES) build/migrations.c)

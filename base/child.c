@@ -106,15 +106,19 @@ static bool run_with_files(const Child *child, int input, int output, Error *err
     g_autoptr(GError) problem = NULL;
     lseek(input, 0, SEEK_SET);
     if (!g_spawn_async_with_pipes_and_fds(
-            NULL, (const char *const *)arguments->pdata, NULL,
+            NULL, (const char *const *)arguments->pdata, child->environment,
             G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_CLOEXEC_PIPES, bind_to_parent, &parent,
             input, output, -1, NULL, NULL, 0, &id, NULL, NULL, &messages, &problem))
         return fail(error, ERROR_IO, "cannot start a child process: %s", problem->message);
     g_autofree char *last = NULL;
     bool ended = watch(child, messages, &last, error);
+    close(messages);
+    if (!ended && child->ends_when_asked) {
+        kill(id, SIGTERM);
+        TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)id, &(siginfo_t){0}, WEXITED | WNOWAIT));
+    }
     if (!ended)
         kill(-id, SIGKILL);
-    close(messages);
     TEMP_FAILURE_RETRY(waitpid(id, &status, 0));
     if (WIFSIGNALED(status))
         return fail(error, ERROR_INTERNAL, "the child process ended on signal %d (%s)", WTERMSIG(status),

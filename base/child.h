@@ -15,6 +15,8 @@ typedef struct {
     /* Asked many times a second. If it is false, having set the error, the child's process group is killed. */
     bool (*may_go_on)(void *data, Error *error);
     void *data;
+    const char *const *environment; /* NAME=VALUE, ended by NULL; by default skep's own */
+    bool ends_when_asked;           /* it gets SIGTERM instead, and is waited for */
 } Child;
 
 /* Appends its standard output. Fails unless it exits with 0; if it exits with 1, its last line is the message. */

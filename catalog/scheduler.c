@@ -2,7 +2,6 @@
  * `lock` guards the list of active runs and what others may see of each. No transaction begins while it is held. */
 #include "catalog/scheduler.h"
 
-#include "base/child.h"
 #include "base/log.h"
 #include "catalog/definitions.h"
 #include "catalog/internal.h"
@@ -38,6 +37,11 @@ int64_t scheduler_now(const Catalog *catalog)
     const Scheduler *scheduler = catalog->scheduler;
     return scheduler && scheduler->options.clock ? scheduler->options.clock(scheduler->options.clock_data)
                                                  : g_get_real_time() / 1000;
+}
+
+const struct SparkSetup *scheduler_spark(const Catalog *catalog)
+{
+    return catalog->scheduler ? catalog->scheduler->options.spark : NULL;
 }
 
 /* With the lock held. Returns early when anything changes. */
@@ -94,12 +98,17 @@ void run_set_progress(ActiveRun *active, const char *text)
     active->progress = g_strdup(text);
 }
 
-static void take_line(void *active, const char *line)
+void run_take_line(ActiveRun *active, const char *line)
 {
     if (text_starts_with(line, RUN_PROGRESS_MARK))
         run_set_progress(active, line + strlen(RUN_PROGRESS_MARK));
     else
         run_log(active, "%s", line);
+}
+
+static void take_line(void *active, const char *line)
+{
+    run_take_line(active, line);
 }
 
 static bool child_may_go_on(void *active, Error *error)
@@ -118,13 +127,24 @@ static bool take_place_for_child(Scheduler *scheduler)
 bool run_child(ActiveRun *active, const char *program, const char *const *arguments, Bytes input, Buffer *output,
                Error *error)
 {
+    Child child = {.program = program,
+                   .arguments = arguments,
+                   .input = input,
+                   .on_line = take_line,
+                   .may_go_on = child_may_go_on,
+                   .data = active};
+    return run_this_child(active, &child, output, error);
+}
+
+bool run_this_child(ActiveRun *active, const Child *child, Buffer *output, Error *error)
+{
     Scheduler *scheduler = active->catalog->scheduler;
     while (!take_place_for_child(scheduler)) {
         run_set_progress(active, "waiting for other runs to end");
         if (!run_may_go_on(active, error))
             return false;
     }
-    bool ok = child_run(&(Child){program, arguments, input, take_line, child_may_go_on, active}, output, error);
+    bool ok = child_run(child, output, error);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&scheduler->lock);
     scheduler->children--;
     g_cond_broadcast(&scheduler->changed);

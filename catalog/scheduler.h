@@ -4,6 +4,7 @@
  * while it is running lets that time pass. Whatever fell due while skep was down runs once when it starts. */
 #pragma once
 
+#include "base/child.h"
 #include "catalog/runs.h"
 
 typedef struct ActiveRun ActiveRun;
@@ -23,6 +24,7 @@ typedef struct {
     /* Milliseconds since 1970. With a clock given, nothing looks at schedules unless scheduler_tick is called. */
     int64_t (*clock)(void *data);
     void *clock_data;
+    const struct SparkSetup *spark; /* only kept, for engine/spark/submit.h */
 } SchedulerOptions;
 
 MUST_CHECK bool scheduler_start(Catalog *catalog, const SchedulerOptions *options, Error *error);
@@ -31,6 +33,7 @@ void scheduler_stop(Catalog *catalog);
 /* Starts whatever is due. */
 void scheduler_tick(Catalog *catalog);
 int64_t scheduler_now(const Catalog *catalog);
+const struct SparkSetup *scheduler_spark(const Catalog *catalog);
 
 typedef struct {
     const char *kind, *name;
@@ -59,7 +62,10 @@ void run_set_progress(ActiveRun *active, const char *text);
 
 /* A line that starts so, on a child's standard error, is progress. Other lines go to the run's log. */
 #define RUN_PROGRESS_MARK "progress: "
+void run_take_line(ActiveRun *active, const char *line);
 
 /* child_run (base/child.h), once one of a few places for a child is free, and for as long as the run may go on. */
 MUST_CHECK bool run_child(ActiveRun *active, const char *program, const char *const *arguments, Bytes input,
                           Buffer *output, Error *error);
+/* The same, for a caller that looks at the lines itself. */
+MUST_CHECK bool run_this_child(ActiveRun *active, const Child *child, Buffer *output, Error *error);

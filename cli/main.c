@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "crawler/child.h"
 #include "engine/compute/compute.h"
+#include "engine/spark/guard.h"
 
 #include <glib.h>
 #include <locale.h>
@@ -69,6 +70,8 @@ int main(int argc, char **argv)
         return crawl_child_main();
     if (text_equal(name, COMPUTE_COMMAND))
         _exit(compute_main());
+    if (text_equal(name, GUARD_COMMAND) && argc > 3)
+        return guard_main(argv + 2);
     if (text_equal(name, "--version")) {
         puts("skep " SKEP_VERSION);
         return EXIT_SUCCESS;

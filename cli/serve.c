@@ -3,6 +3,7 @@
 #include "base/version.h"
 #include "catalog/census.h"
 #include "cli/commands.h"
+#include "cli/spark_options.h"
 #include "crawler/crawlers.h"
 #include "engine/worker.h"
 #include "pipeline/triggers.h"
@@ -53,7 +54,10 @@ static bool serve(Catalog *catalog, const Invocation *invocation, const sigset_t
         return false;
     static const Runner *const runners[] = {&crawler_runner,    &crawl_runner,      &job_runner,     &dry_runner,
                                             &compaction_runner, &evaluation_runner, &trigger_runner, NULL};
-    if (!scheduler_start(catalog, &(SchedulerOptions){.runners = runners, .follow_up = pipeline_follow_up}, error))
+    SparkSetup *spark = arena_new(invocation->arena, SparkSetup);
+    if (!spark_options(invocation, thrift_port.address, http_port.address, spark) ||
+        !scheduler_start(
+            catalog, &(SchedulerOptions){.runners = runners, .follow_up = pipeline_follow_up, .spark = spark}, error))
         return false;
     ThriftServer *thrift = thrift_start(catalog, &thrift_port);
     HttpServer *http;
@@ -115,6 +119,9 @@ static const Option serve_options[] = {
     {"lock-timeout", "SECONDS", "How long a lock outlives its last heartbeat", "300"},
     {"grace", "SECONDS", "How long files that a job or compaction has replaced stay readable", "3600"},
     {"slow-call", "MILLISECONDS", "Log each call that takes this long; 0 logs none", "1000"},
+    {"spark-submit", "PATH", "Spark's spark-submit; without it, no job runs on Spark", NULL},
+    {"spark-master", "URL", "The cluster for Spark jobs, such as spark://HOST:7077", NULL},
+    {"spark-conf", "KEY=VALUE", "A setting for Spark jobs; may be repeated", NULL},
     {0},
 };
 

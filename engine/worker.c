@@ -79,15 +79,15 @@ static void add_roots(Arena *arena, Strings *roots, const Table *table, InputFil
                 arena_strndup(arena, file->path, (size_t)(strrchr(file->path, '/') - file->path) + 1);
 }
 
-static bool make_scratch(Worker *worker, Plan *plan)
+bool worker_make_folder(Worker *worker, const char **folder)
 {
     Context *context = worker->context;
     g_autofree char *name = g_uuid_string_random();
     if (!worker->scratch)
         worker->scratch = text_concat(context->arena, scratch_root(context->arena, context->catalog), name, "/");
-    plan->scratch = arena_printf(context->arena, "%s%d", worker->scratch, worker->children++);
-    return g_mkdir_with_parents(plan->scratch, 0700) == 0 ||
-           fail(context->error, ERROR_IO, "cannot make scratch folder '%s': %s", plan->scratch, g_strerror(errno));
+    *folder = arena_printf(context->arena, "%s%d", worker->scratch, worker->children++);
+    return g_mkdir_with_parents(*folder, 0700) == 0 ||
+           fail(context->error, ERROR_IO, "cannot make scratch folder '%s': %s", *folder, g_strerror(errno));
 }
 
 bool worker_compute(Worker *worker, Plan *plan, Manifest *manifest)
@@ -102,7 +102,7 @@ bool worker_compute(Worker *worker, Plan *plan, Manifest *manifest)
     worker_phase(worker, NULL);
     Buffer output = {0};
     bool ok =
-        make_scratch(worker, plan) &&
+        worker_make_folder(worker, &plan->scratch) &&
         run_child(worker->active, CHILD_SELF, (const char *[]){"skep", COMPUTE_COMMAND, NULL},
                   wire_encode_to_arena(context->arena, &plan_shape, plan, WIRE_STORED), &output, context->error) &&
         wire_decode(context->arena, buffer_bytes(&output), &manifest_shape, manifest, WIRE_STORED, context->error);

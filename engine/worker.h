@@ -19,6 +19,8 @@ typedef struct {
 
 /* Gives the plan a scratch folder and its roots, and adds the child's phases to the report. */
 MUST_CHECK bool worker_compute(Worker *worker, Plan *plan, Manifest *manifest);
+/* Makes an empty, private folder in the run's scratch folder. Its path has no slash at its end. */
+MUST_CHECK bool worker_make_folder(Worker *worker, const char **folder);
 /* Deletes what the children wrote. */
 void worker_close(Worker *worker);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Worker, worker_close)

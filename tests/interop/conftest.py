@@ -7,6 +7,7 @@ import pytest
 from engines import Trino, running_spark
 from support.hive import database
 from support.skep import Skep
+from support.spark_cluster import SparkCluster
 
 
 @pytest.fixture(scope="session")
@@ -58,3 +59,18 @@ def trino(trino_server, metastore):
 def trino_on_glue(trino_server, skep):
     """The same Trino on the shared server's Glue API. A test takes this or `trino`, not both."""
     return trino_server.use_glue(skep.url, skep.warehouse_uri)
+
+
+@pytest.fixture(scope="session")
+def spark_cluster(tmp_path_factory):
+    with SparkCluster(tmp_path_factory.mktemp("cluster")) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+def cluster_skep(tmp_path_factory, spark_cluster, minio, lake):
+    """A server that runs its Spark jobs on the cluster. It may touch all of s3://LAKE/."""
+    options = ("--allow-path", f"s3://{lake}/", *spark_cluster.options)
+    settings = {"warehouse": f"s3://{lake}/warehouse", "env": minio.env | spark_cluster.env}
+    with Skep(tmp_path_factory.mktemp("skep"), *options, **settings) as server:
+        yield server

@@ -24,6 +24,20 @@
     </profile>
 
     <profile>
+      <id>spark-avro</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.spark</groupId>
+          <artifactId>spark-avro_2.13</artifactId>
+          <version>4.1.1</version>
+          <exclusions>
+            <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
+
+    <profile>
       <id>hadoop</id>
       <dependencies>
         <dependency>

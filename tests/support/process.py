@@ -4,6 +4,7 @@ import http.client
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -93,3 +94,15 @@ def answers_ok(port: int, path: str) -> bool:
         return False
     finally:
         connection.close()
+
+
+def descendants(pid: int) -> list[int]:
+    """The ids of a process's children, of theirs, and so on."""
+    children: dict[int, list[int]] = {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError, IndexError):
+            children.setdefault(int(stat.read_text().rpartition(")")[2].split()[1]), []).append(int(stat.parent.name))
+    found = list(children.get(pid, []))
+    for child in found:
+        found.extend(children.get(child, []))
+    return found
