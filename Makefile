@@ -1,6 +1,6 @@
 # `make run` serves and `make test` tests; both install what they need first.
 
-LIBRARIES := sqlite3 libmicrohttpd jansson libcurl glib-2.0 yaml-0.1 expat zlib libzstd liblz4 snappy thrift_c_glib
+LIBRARIES := sqlite3 libmicrohttpd jansson libcurl gnutls glib-2.0 yaml-0.1 expat zlib libzstd liblz4 snappy thrift_c_glib
 PARTS := base schema storage catalog crawler engine definitions pipeline monitor server cli
 SOURCES := $(sort $(wildcard $(PARTS:=/*.c) $(PARTS:=/*/*.c)))
 LIBRARY_SOURCES := $(filter-out cli/main.c,$(SOURCES))

@@ -48,9 +48,9 @@ static void print_banner(const Catalog *catalog, const Listener *thrift, const L
 static bool serve(Catalog *catalog, const Invocation *invocation, const sigset_t *stop_signals)
 {
     Error *error = invocation->error;
-    Listener thrift_port, http_port;
-    if (!net_listen(option_value(invocation, "thrift"), "--thrift", &thrift_port, error) ||
-        !net_listen(option_value(invocation, "http"), "--http", &http_port, error))
+    Listener thrift_port = {0}, http_port = {0};
+    if (!net_listen(option_value(invocation, "thrift"), "--thrift", "an allow-list", &thrift_port, error) ||
+        !net_listen(option_value(invocation, "http"), "--http", "access keys", &http_port, error))
         return false;
     static const Runner *const runners[] = {&crawler_runner,    &crawl_runner,      &job_runner,     &dry_runner,
                                             &compaction_runner, &evaluation_runner, &trigger_runner, NULL};

@@ -2,9 +2,14 @@
 #include "server/net.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <netdb.h>
+#include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
+
+#define OWNERS_SOCKET "keys.sock"
 
 typedef struct addrinfo AddressInfo;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AddressInfo, freeaddrinfo)
@@ -16,21 +21,24 @@ static bool is_loopback(const struct sockaddr *address)
     return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
 }
 
+bool net_describe(const struct sockaddr *address, socklen_t size, char text[ADDRESS_SIZE])
+{
+    char host[INET6_ADDRSTRLEN], port[sizeof "65535"];
+    if (getnameinfo(address, size, host, sizeof host, port, sizeof port, NI_NUMERICHOST | NI_NUMERICSERV) != 0)
+        return false;
+    g_snprintf(text, ADDRESS_SIZE, address->sa_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
+    return true;
+}
+
 static bool describe(Listener *listener)
 {
     struct sockaddr_storage bound = {0};
     socklen_t size = sizeof bound;
-    char host[INET6_ADDRSTRLEN], port[sizeof "65535"];
-    if (getsockname(listener->socket, (struct sockaddr *)&bound, &size) != 0 ||
-        getnameinfo((struct sockaddr *)&bound, size, host, sizeof host, port, sizeof port,
-                    NI_NUMERICHOST | NI_NUMERICSERV) != 0)
-        return false;
-    g_snprintf(listener->address, sizeof listener->address, bound.ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host,
-               port);
-    return true;
+    return getsockname(listener->socket, (struct sockaddr *)&bound, &size) == 0 &&
+           net_describe((struct sockaddr *)&bound, size, listener->address);
 }
 
-bool net_listen(const char *address, const char *option, Listener *listener, Error *error)
+bool net_listen(const char *address, const char *option, const char *missing_guard, Listener *listener, Error *error)
 {
     const char *colon = strrchr(address, ':');
     if (!colon || !g_ascii_string_to_unsigned(colon + 1, 10, 0, 65535, NULL, NULL))
@@ -44,12 +52,10 @@ bool net_listen(const char *address, const char *option, Listener *listener, Err
         &(AddressInfo){.ai_socktype = SOCK_STREAM, .ai_family = strchr(host, ':') ? AF_INET6 : AF_INET}, &found);
     if (status != 0)
         return fail(error, ERROR_INVALID_ARGUMENT, "%s: cannot resolve '%s': %s", option, host, gai_strerror(status));
-    if (!is_loopback(found->ai_addr))
-        return fail(
-            error, ERROR_REFUSED,
-            "%s: '%s' is not a loopback address, and skep does not check who its clients are. Set %s 127.0.0.1:%s, "
-            "and reach it from elsewhere through an SSH tunnel or a proxy that authenticates",
-            option, host, option, colon + 1);
+    listener->is_exposed = !is_loopback(found->ai_addr);
+    if (listener->is_exposed && missing_guard)
+        return fail(error, ERROR_REFUSED, "%s: '%s' is not a loopback address, so it needs %s", option, host,
+                    missing_guard);
     listener->socket = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (listener->socket >= 0 && setsockopt(listener->socket, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
         bind(listener->socket, found->ai_addr, found->ai_addrlen) == 0 && listen(listener->socket, SOMAXCONN) == 0 &&
@@ -59,4 +65,37 @@ bool net_listen(const char *address, const char *option, Listener *listener, Err
               option);
     close(listener->socket);
     return false;
+}
+
+char *net_owners_socket(const char *folder, int *folder_file)
+{
+    *folder_file = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return *folder_file < 0 ? NULL : g_strdup_printf("/proc/self/fd/%d/" OWNERS_SOCKET, *folder_file);
+}
+
+void net_remove_owners_socket(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, OWNERS_SOCKET, NULL);
+    unlink(path);
+}
+
+bool net_listen_for_owner(const char *folder, Listener *listener, Error *error)
+{
+    *listener = (Listener){.address = OWNERS_SOCKET, .is_owners = true};
+    net_remove_owners_socket(folder);
+    int folder_file;
+    g_autofree char *path = net_owners_socket(folder, &folder_file);
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    g_strlcpy(address.sun_path, path ? path : "", sizeof address.sun_path);
+    /* Linux gives the file the socket's mode, so it is never open to others. */
+    listener->socket = path ? socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0) : -1;
+    bool ok = listener->socket >= 0 && fchmod(listener->socket, 0600) == 0 &&
+              bind(listener->socket, (struct sockaddr *)&address, sizeof address) == 0 &&
+              listen(listener->socket, SOMAXCONN) == 0;
+    if (!ok) {
+        error_set(error, ERROR_IO, "cannot make '%s/" OWNERS_SOCKET "': %s", folder, g_strerror(errno));
+        close(listener->socket);
+    }
+    close(folder_file);
+    return ok;
 }

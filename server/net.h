@@ -1,14 +1,33 @@
-/* Listening sockets, for both ports. */
+/* Listening sockets, and who may connect to them. */
 #pragma once
 
-#include "base/error.h"
+#include "server/networks.h"
+#include "server/tls.h"
 
-#include <netinet/in.h>
+#define ADDRESS_SIZE (INET6_ADDRSTRLEN + sizeof "[]:65535")
 
 typedef struct {
     int socket;
-    char address[INET6_ADDRSTRLEN + sizeof "[]:65535"]; /* as bound, so port 0 reads as the one chosen */
+    char address[ADDRESS_SIZE]; /* as bound, so port 0 reads as the one chosen */
+    bool is_exposed;            /* not on loopback */
+    bool is_owners;             /* the socket in the data folder, which only skep's own user can reach */
+
+    /* The caller sets these, and keeps what they point to for as long as the port is served. */
+    const Tls *tls;   /* NULL for a plain port */
+    Networks allowed; /* for Thrift; empty allows all */
 } Listener;
 
-/* Takes HOST:PORT, and refuses any host but a loopback one. `option` names the setting in messages. */
-MUST_CHECK bool net_listen(const char *address, const char *option, Listener *listener, Error *error);
+/* Takes HOST:PORT. `option` names the setting in messages. `missing_guard` says what a host that is not a loopback one
+ * needs first, and refuses such a host; it is NULL if the port is guarded. */
+MUST_CHECK bool net_listen(const char *address, const char *option, const char *missing_guard, Listener *listener,
+                           Error *error);
+
+/* The owner's socket, in a folder whose state this process has locked. */
+MUST_CHECK bool net_listen_for_owner(const char *folder, Listener *listener, Error *error);
+void net_remove_owners_socket(const char *folder);
+/* A path of that socket that is short enough to connect to, however deep the folder lies. The caller frees it, and then
+ * closes `folder_file`. NULL, with errno set, if the folder cannot be opened. */
+char *net_owners_socket(const char *folder, int *folder_file);
+
+/* As HOST:PORT. */
+bool net_describe(const struct sockaddr *address, socklen_t size, char text[ADDRESS_SIZE]);

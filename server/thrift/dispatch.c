@@ -232,7 +232,7 @@ bool thrift_answer(Catalog *catalog, const char *user, Bytes request, Buffer *re
     if (result != SCAN_COMPLETE)
         return fail(error, ERROR_INVALID_ARGUMENT, "the message %s", wire_scan_problem(result));
     Arena arena = {0};
-    Peer peer = {.user = g_strdup(user), .socket = -1};
+    Peer peer = {.user = g_strdup(user)};
     bool ok = message_answer(catalog, &peer, &arena, &message, request, reply);
     peer_release(&peer);
     arena_release(&arena);

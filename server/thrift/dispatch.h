@@ -24,5 +24,4 @@ MUST_CHECK bool message_answer(Catalog *catalog, Peer *peer, Arena *arena, const
 /* Appends the reply to a message that cannot be read. */
 void message_refuse(const Message *message, const char *problem, Buffer *out);
 
-MUST_CHECK bool peer_send(const Peer *peer, Bytes bytes);
 void peer_release(Peer *peer);

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "server/thrift/dispatch.h"
 #include "server/thrift/thrift.h"
+#include "server/thrift/transport.h"
 
 #include <errno.h>
 #include <glib.h>
@@ -20,6 +21,7 @@ enum {
 
 struct ThriftServer {
     Catalog *catalog;
+    Listener listener;
     int socket;
     GMutex lock;
     GCond thread_ended;
@@ -30,7 +32,7 @@ struct ThriftServer {
 
 typedef struct {
     GList link;
-    int socket;
+    Transport transport;
     Peer peer;
     Arena arena;
     Buffer in, out;
@@ -45,10 +47,7 @@ static bool receive(Client *client)
         client->start = 0;
     }
     buffer_reserve(in, READ_SIZE);
-    ssize_t size;
-    do
-        size = recv(client->socket, in->data + in->size, in->capacity - in->size, 0);
-    while (size < 0 && errno == EINTR);
+    ssize_t size = transport_receive(&client->transport, in->data + in->size, in->capacity - in->size);
     in->size += size > 0 ? (size_t)size : 0;
     return size > 0;
 }
@@ -81,7 +80,7 @@ static bool send_reply(Client *client, bool framed)
         return true;
     if (framed)
         wire_set_u32(out->data, out->size - FRAME_HEADER);
-    return peer_send(&(Peer){.socket = client->socket}, buffer_bytes(out));
+    return transport_send(&client->transport, buffer_bytes(out));
 }
 
 static bool serve_request(Catalog *catalog, Client *client)
@@ -105,7 +104,7 @@ static bool serve_request(Catalog *catalog, Client *client)
         }
         return false;
     }
-    client->peer.socket = frame ? -1 : client->socket;
+    client->peer.transport = frame ? NULL : &client->transport;
     if (!message_answer(catalog, &client->peer, &client->arena, &message, bytes, &client->out) ||
         !send_reply(client, frame))
         return false;
@@ -137,14 +136,16 @@ static void add_thread(ThriftServer *server)
 /* With the lock held, which it gives up meanwhile. */
 static void serve_client(ThriftServer *server, int socket)
 {
-    Client client = {.link.data = &client, .socket = socket};
+    Client client = {.link.data = &client, .transport.socket = socket};
     g_queue_push_tail_link(&server->clients, &client.link);
     if (--server->idle_threads == 0 && server->threads < THRIFT_MOST_CONNECTIONS)
         add_thread(server);
     g_mutex_unlock(&server->lock);
 
-    while (serve_request(server->catalog, &client) && !server->stopping)
-        ;
+    if (transport_admit(&client.transport, &server->listener))
+        while (serve_request(server->catalog, &client) && !server->stopping)
+            ;
+    transport_release(&client.transport);
     peer_release(&client.peer);
     arena_release(&client.arena);
     buffer_release(&client.in);
@@ -184,6 +185,7 @@ ThriftServer *thrift_start(Catalog *catalog, const Listener *listener)
 {
     ThriftServer *server = g_new0(ThriftServer, 1);
     server->catalog = catalog;
+    server->listener = *listener;
     server->socket = listener->socket;
     /* Accepted sockets inherit these. */
     setsockopt(server->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
@@ -203,7 +205,7 @@ void thrift_stop(ThriftServer *server)
     shutdown(server->socket, SHUT_RDWR);
     /* Reading now ends once what has arrived is read, while replies still go out. */
     for (GList *link = server->clients.head; link; link = link->next)
-        shutdown(((Client *)link->data)->socket, SHUT_RD);
+        shutdown(((Client *)link->data)->transport.socket, SHUT_RD);
     while (server->threads > 0)
         g_cond_wait(&server->thread_ended, &server->lock);
     g_mutex_unlock(&server->lock);

@@ -79,8 +79,8 @@ typedef enum {
 /* What lasts from call to call on one connection. */
 typedef struct {
     char *user;
-    char **settings; /* KEY=VALUE, as g_environ_getenv reads them */
-    int socket;      /* -1 where the reply cannot be sent in pieces */
+    char **settings;             /* KEY=VALUE, as g_environ_getenv reads them */
+    struct Transport *transport; /* NULL where the reply cannot be sent in pieces */
 } Peer;
 
 typedef struct Operation Operation;

@@ -108,7 +108,7 @@ static bool put_rows(Call *call, const Selection *selection, size_t count_at)
             return false;
         if (out->size < piece)
             continue;
-        if (!counted && call->peer->socket >= 0) {
+        if (!counted && call->peer->transport) {
             wire_set_u32(out->data + count_at, partitions_total(cursor));
             counted = true;
             piece = PIECE_BYTES;

@@ -1,9 +1,7 @@
 /* Writes results, and sends long ones in pieces. */
 #include "server/thrift/dispatch.h"
 #include "server/thrift/thrift.h"
-
-#include <errno.h>
-#include <sys/socket.h>
+#include "server/thrift/transport.h"
 
 void reply_begin(Call *call, WireType type)
 {
@@ -52,20 +50,9 @@ bool reply_finished(Call *call)
     return reply(call, &progress_shape, &(Progress){call->operation->name, true});
 }
 
-bool peer_send(const Peer *peer, Bytes bytes)
-{
-    for (size_t done = 0; done < bytes.size;) {
-        ssize_t sent = send(peer->socket, bytes.data + done, bytes.size - done, MSG_NOSIGNAL);
-        if (sent < 0 && errno != EINTR)
-            return false;
-        done += sent < 0 ? 0 : (size_t)sent;
-    }
-    return true;
-}
-
 bool reply_flush(Call *call)
 {
-    if (call->peer->socket < 0)
+    if (!call->peer->transport)
         return call->out->size <= THRIFT_LARGEST_WHOLE_REPLY ||
                fail(call->error, ERROR_TOO_LARGE,
                     "the reply would pass %d MB, the limit for framed and HTTP transports: ask for less, or use a "
@@ -74,5 +61,6 @@ bool reply_flush(Call *call)
     call->has_sent = true;
     Bytes written = buffer_bytes(call->out);
     call->out->size = 0;
-    return peer_send(call->peer, written) || fail(call->error, ERROR_REFUSED, "the client stopped reading");
+    return transport_send(call->peer->transport, written) ||
+           fail(call->error, ERROR_REFUSED, "the client stopped reading");
 }
