@@ -1,5 +1,6 @@
 /* Opens and closes the catalog, and runs its housekeeping. */
 #include "base/log.h"
+#include "catalog/access_keys.h"
 #include "catalog/commit/commit.h"
 #include "catalog/databases.h"
 #include "catalog/events.h"
@@ -101,8 +102,8 @@ bool catalog_open(const CatalogOptions *options, Catalog **result, Error *error)
     Context context = {.catalog = catalog, .arena = &catalog->arena, .error = error};
     bool ok = lock_state(catalog, state_file, error) && open_storage(catalog, options, error) &&
               store_open(state_file, &catalog->store, error) && READING(&context, read_identity(&context)) &&
-              (catalog->uuid || WRITING(&context, create_identity(&context))) && folder_work_recover(&context) &&
-              commit_recover(&context);
+              (catalog->uuid || WRITING(&context, create_identity(&context))) && access_keys_load(&context) &&
+              folder_work_recover(&context) && commit_recover(&context);
     catalog->has_janitor = ok && pthread_create(&catalog->janitor, NULL, keep_house, catalog) == 0;
     if (!catalog->has_janitor) {
         catalog_close(catalog);
@@ -122,6 +123,7 @@ void catalog_close(Catalog *catalog)
     }
     if (catalog->store)
         store_close(catalog->store);
+    access_keys_release(catalog);
     if (catalog->storage)
         storage_free(catalog->storage);
     /* Last, because closing any descriptor of a file drops the locks that SQLite has on it. */

@@ -11,11 +11,13 @@
 #include <pthread.h>
 
 typedef struct Scheduler Scheduler;
+typedef struct KeyRing KeyRing;
 
 struct Catalog {
     Arena arena;
     Store *store;
     Storage *storage;
+    KeyRing *keys;
     Scheduler *scheduler; /* NULL unless it has been started */
     LeaseQueue names, places;
     HoldQueue holds;

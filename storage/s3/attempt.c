@@ -82,11 +82,11 @@ static const char *sign(S3 *s3, S3Request *request)
     Arena *arena = &request->arena;
     request->region = region_of(s3, request->bucket);
     /* Hashing a file would take longer than sending it. */
-    g_autofree char *hash =
-        g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)request->body.data, request->body.size);
+    const char *hash = signature_hash(arena, (Bytes){request->body.data, request->body.size});
     SignedRequest signed_request = {
         .method = request->method,
         .region = request->region,
+        .service = "s3",
         .address = s3_address(arena, &s3->settings, request->region, request->bucket, request->key),
         .query = signature_query(arena, request->query),
         .headers = request->headers,

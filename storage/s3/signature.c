@@ -1,32 +1,93 @@
-/* Signs requests. */
+/* Signs requests. GnuTLS hashes, since it uses the processor's instructions for it and GLib does not. */
 #include "storage/s3/signature.h"
 
+#include <gnutls/crypto.h>
 #include <stdlib.h>
 
-enum { SHA256_SIZE = 32 };
-
-static int compare_keys(const void *a, const void *b)
+static int compare_parameters(const void *a, const void *b)
 {
-    return strcmp(((const Parameter *)a)->key, ((const Parameter *)b)->key);
+    const Parameter *first = a, *second = b;
+    int order = strcmp(first->key, second->key);
+    return order ? order : strcmp(first->value, second->value);
+}
+
+static const char *hex_of(Arena *arena, const unsigned char digest[SHA256_SIZE])
+{
+    char *text = arena_alloc(arena, 2 * SHA256_SIZE + 1);
+    for (size_t i = 0; i < SHA256_SIZE; i++) {
+        text[2 * i] = "0123456789abcdef"[digest[i] >> 4];
+        text[2 * i + 1] = "0123456789abcdef"[digest[i] & 15];
+    }
+    return text;
+}
+
+const char *signature_hash(Arena *arena, Bytes bytes)
+{
+    unsigned char digest[SHA256_SIZE];
+    if (gnutls_hash_fast(GNUTLS_DIG_SHA256, bytes.size ? bytes.data : "", bytes.size, digest) < 0)
+        g_error("GnuTLS has no SHA-256");
+    return hex_of(arena, digest);
+}
+
+static SigningKey hmac(Bytes key, Bytes text)
+{
+    SigningKey digest;
+    if (gnutls_hmac_fast(GNUTLS_MAC_SHA256, key.data, key.size, text.data, text.size, digest.bytes) < 0)
+        g_error("GnuTLS has no HMAC-SHA256");
+    return digest;
 }
 
 const char *signature_query(Arena *arena, Parameters query)
 {
     if (query.count == 0)
         return "";
-    Parameter *sorted = arena_copy(arena, query.items, query.count * sizeof *sorted);
-    qsort(sorted, query.count, sizeof *sorted, compare_keys);
-    const char *text = "";
-    for (size_t i = 0; i < query.count; i++)
-        text = text_concat(arena, text, i ? "&" : "", sorted[i].key, "=", aws_escape(arena, sorted[i].value, false));
-    return text;
+    Parameters escaped = {0};
+    EACH (argument, query)
+        *list_add(arena, &escaped) =
+            (Parameter){aws_escape(arena, argument->key, false), aws_escape(arena, argument->value, false)};
+    qsort(escaped.items, escaped.count, sizeof *escaped.items, compare_parameters);
+    g_autoptr(GString) text = g_string_new(NULL);
+    EACH (argument, escaped)
+        g_string_append_printf(text, "%s%s=%s", text->len ? "&" : "", argument->key, argument->value);
+    return arena_strdup(arena, text->str);
 }
 
-static void hmac(const void *key, size_t key_size, const char *text, guint8 digest[SHA256_SIZE])
+SigningKey signature_key(Arena *arena, const char *secret, const char *scope)
 {
-    g_autoptr(GHmac) state = g_hmac_new(G_CHECKSUM_SHA256, key, key_size);
-    g_hmac_update(state, (const guchar *)text, -1);
-    g_hmac_get_digest(state, digest, &(gsize){SHA256_SIZE});
+    size_t length = strcspn(scope, "/");
+    SigningKey key = hmac(bytes_of(text_concat(arena, "AWS4", secret)), (Bytes){scope, length});
+    while (scope[length]) {
+        scope += length + 1;
+        length = strcspn(scope, "/");
+        key = hmac((Bytes){(const char *)key.bytes, sizeof key.bytes}, (Bytes){scope, length});
+    }
+    return key;
+}
+
+static const char *names_of(Arena *arena, Parameters headers)
+{
+    Strings parts = {0};
+    EACH (header, headers) {
+        *list_add(arena, &parts) = header == headers.items ? "" : ";";
+        *list_add(arena, &parts) = header->key;
+    }
+    list_add(arena, &parts);
+    return text_concat_array(arena, parts.items);
+}
+
+const char *signature_of(Arena *arena, const CanonicalRequest *request, const SigningKey *key)
+{
+    Strings lines = {0};
+    EACH (header, request->headers)
+        *list_add(arena, &lines) = text_concat(arena, header->key, ":", header->value, "\n");
+    list_add(arena, &lines);
+    const char *canonical = text_concat(arena, request->method, "\n", request->path, "\n", request->query, "\n",
+                                        text_concat_array(arena, lines.items), "\n", names_of(arena, request->headers),
+                                        "\n", request->payload_sha256);
+    const char *to_sign = text_concat(arena, SIGNATURE_ALGORITHM "\n", request->stamp, "\n", request->scope, "\n",
+                                      signature_hash(arena, bytes_of(canonical)));
+    SigningKey digest = hmac((Bytes){(const char *)key->bytes, sizeof key->bytes}, bytes_of(to_sign));
+    return hex_of(arena, digest.bytes);
 }
 
 Parameters signature_headers(Arena *arena, const SignedRequest *request, const AwsCredentials *credentials)
@@ -41,30 +102,22 @@ Parameters signature_headers(Arena *arena, const SignedRequest *request, const A
     *list_add(arena, &headers) = (Parameter){"x-amz-date", arena_strdup(arena, stamp)};
     if (credentials->token)
         *list_add(arena, &headers) = (Parameter){"x-amz-security-token", credentials->token};
-    qsort(headers.items, headers.count, sizeof *headers.items, compare_keys);
-
-    const char *lines = "", *names = "";
-    EACH (header, headers) {
-        lines = text_concat(arena, lines, header->key, ":", header->value, "\n");
-        names = text_concat(arena, names, *names ? ";" : "", header->key);
-    }
-    const char *canonical = text_concat(arena, request->method, "\n", request->address.path, "\n", request->query, "\n",
-                                        lines, "\n", names, "\n", request->payload_sha256);
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, canonical, -1);
+    qsort(headers.items, headers.count, sizeof *headers.items, compare_parameters);
 
     const char *day = arena_strndup(arena, stamp, strlen("20130524"));
-    const char *secret = text_concat(arena, "AWS4", credentials->secret_key);
-    guint8 key[SHA256_SIZE];
-    hmac(secret, strlen(secret), day, key);
-    hmac(key, sizeof key, request->region, key);
-    hmac(key, sizeof key, "s3", key);
-    hmac(key, sizeof key, "aws4_request", key);
-    const char *scope = text_concat(arena, day, "/", request->region, "/s3/aws4_request");
-    g_autofree char *signature =
-        g_compute_hmac_for_string(G_CHECKSUM_SHA256, key, sizeof key,
-                                  text_concat(arena, "AWS4-HMAC-SHA256\n", stamp, "\n", scope, "\n", hash), -1);
-    const char *authorization = text_concat(arena, "AWS4-HMAC-SHA256 Credential=", credentials->access_key, "/", scope,
-                                            ",SignedHeaders=", names, ",Signature=", signature);
+    CanonicalRequest canonical = {
+        .method = request->method,
+        .path = request->address.path,
+        .query = request->query,
+        .headers = headers,
+        .payload_sha256 = request->payload_sha256,
+        .stamp = stamp,
+        .scope = text_concat(arena, day, "/", request->region, "/", request->service, "/aws4_request"),
+    };
+    SigningKey key = signature_key(arena, credentials->secret_key, canonical.scope);
+    const char *authorization =
+        text_concat(arena, SIGNATURE_ALGORITHM " Credential=", credentials->access_key, "/", canonical.scope,
+                    ",SignedHeaders=", names_of(arena, headers), ",Signature=", signature_of(arena, &canonical, &key));
     *list_add(arena, &headers) = (Parameter){"authorization", authorization};
     return headers;
 }
