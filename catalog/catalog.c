@@ -7,6 +7,7 @@
 #include "catalog/folder_work.h"
 #include "catalog/internal.h"
 #include "catalog/locks.h"
+#include "catalog/sweep.h"
 #include "storage/folders.h"
 
 #include <errno.h>
@@ -78,6 +79,8 @@ static void *keep_house(void *data)
         Context context = {.catalog = catalog, .arena = &arena, .error = &error};
         if (!events_expire(&context))
             log_error("cannot expire old events: %s", error.message);
+        else if (!sweep_dropped_tables(&context))
+            log_error("cannot sweep a dropped table's partitions: %s", error.message);
         arena_release(&arena);
         store_trim(catalog->store);
         malloc_trim(0);

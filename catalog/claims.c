@@ -69,7 +69,10 @@ static void search_above(const Search *search, const char *above)
             search->claims->whole = true;
     }
     if (reaches)
-        add_rows(search, sql(context, "SELECT place, table_id, name FROM partitions WHERE place = ?", above));
+        add_rows(search,
+                 sql(context,
+                     "SELECT place, table_id, name FROM partitions WHERE place = ? AND table_id NOT IN dropped_tables",
+                     above));
 }
 
 static bool search_registered(const Search *search, Strings *kept)
@@ -79,7 +82,8 @@ static bool search_registered(const Search *search, Strings *kept)
     add_rows(search, sql(context,
                          "SELECT place, id, NULL FROM tables WHERE place >= ?1 AND place < ?2 UNION ALL "
                          "SELECT place, -1, NULL FROM databases WHERE place >= ?1 AND place < ?2 UNION ALL "
-                         "SELECT place, table_id, name FROM partitions WHERE place >= ?1 AND place < ?2",
+                         "SELECT place, table_id, name FROM partitions WHERE place >= ?1 AND place < ?2 "
+                         "AND table_id NOT IN dropped_tables",
                          place, end));
     for (const char *slash = strchr(place, '/'); slash[1] && !search->claims->whole; slash = strchr(slash + 1, '/'))
         search_above(search, arena_strndup(context->arena, place, (size_t)(slash - place + 1)));
@@ -111,10 +115,10 @@ bool claims_find(Context *context, const ClaimQuery *query, Claims *claims)
 
 void claims_keep_files(Context *context, const Table *table)
 {
-    sql_run(
-        context,
-        "INSERT OR IGNORE INTO kept_folders SELECT own.place FROM databases, "
-        "(SELECT ?1 AS place UNION ALL SELECT place FROM partitions WHERE table_id = ?2 AND place IS NOT NULL) AS own "
-        "WHERE name = ?3 AND substr(own.place, 1, length(databases.place)) = databases.place",
-        table->place, table->id, table->database);
+    sql_run(context,
+            "INSERT OR IGNORE INTO kept_folders SELECT own.place FROM databases, "
+            "(SELECT ?1 AS place UNION ALL SELECT place FROM partitions WHERE table_id = ?2 AND location IS NOT NULL) "
+            "AS own "
+            "WHERE name = ?3 AND substr(own.place, 1, length(databases.place)) = databases.place",
+            table->place, table->id, table->database);
 }

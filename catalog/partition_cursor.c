@@ -17,6 +17,7 @@ enum {
     MOST_CANDIDATES = 250000,
     CANDIDATES_PER_ROW = 16, /* of a page: beyond that, matches are dense enough for a scan to fill it sooner */
     LEAST_CANDIDATES = 16000,
+    NAMES_PER_BATCH = 2000,
     CACHE_SLOTS = 64,
     CACHE_BYTES = 4 << 20,
 };
@@ -28,7 +29,10 @@ struct PartitionCursor {
     bool by_list, list_is_exact;
     Candidates list;
     size_t next_in_list, given;
-    Query *rows;
+    Query *rows;  /* stands on the current row */
+    Query *index; /* a scan that passes rows over reads their names alone */
+    Buffer batch; /* in a scan of names: those that came last, each ended by NUL */
+    size_t next_in_batch;
     PartitionRow row;
     Bytes default_prefix;
     Arena scratch, own_cache, *cache_arena;
@@ -52,6 +56,14 @@ static int compare_candidates(const void *a, const void *b)
     return strcmp(((const Candidate *)a)->name, ((const Candidate *)b)->name);
 }
 
+static bool is_sorted(Candidates list)
+{
+    for (size_t i = 1; i < list.count; i++)
+        if (compare_candidates(&list.items[i - 1], &list.items[i]) > 0)
+            return false;
+    return true;
+}
+
 static void choose_list(PartitionCursor *cursor)
 {
     const PartitionQuery *query = &cursor->query;
@@ -66,11 +78,10 @@ static void choose_list(PartitionCursor *cursor)
         if (!filter || !partition_index_search(cursor->context, cursor->table, filter, most, list))
             return;
         cursor->list_is_exact = true;
-        if (filter->kind == FILTER_TEST && !filter->pattern && !filter->exact)
-            filter = NULL;
+        filter = NULL;
     }
     cursor->by_list = true;
-    if (list->count > 1)
+    if (!is_sorted(*list))
         qsort(list->items, list->count, sizeof *list->items, compare_candidates);
     const char *last = query->page.after;
     size_t kept = 0;
@@ -94,15 +105,15 @@ PartitionCursor *partitions_open(Context *context, const Table *table, const Par
     if (table_location(table))
         cursor->default_prefix = bytes_of(location_join(context->arena, table_location(table), ""));
     choose_list(cursor);
-    if (cursor->by_list)
+    if (cursor->by_list || query->names_only)
         return cursor;
-    if (query->names_only)
-        cursor->rows =
-            sql(context, "SELECT name FROM partitions WHERE table_id = ? AND name > ? ORDER BY name", table->id, after);
+    if (query->filter || query->segment_count > 1)
+        cursor->index = sql(context, "SELECT name, id FROM partitions WHERE table_id = ? AND name > ? ORDER BY name",
+                            table->id, after);
     else
         cursor->rows = sql(context,
-                           "SELECT name, " ROW_COLUMNS " FROM partitions WHERE table_id "
-                           "= ? AND name > ? ORDER BY name",
+                           "SELECT name, " ROW_COLUMNS " FROM partitions WHERE table_id = ? AND name > ? "
+                           "ORDER BY name",
                            table->id, after);
     return cursor;
 }
@@ -110,6 +121,8 @@ PartitionCursor *partitions_open(Context *context, const Table *table, const Par
 void partitions_close(PartitionCursor *cursor)
 {
     sql_close(cursor->rows);
+    sql_close(cursor->index);
+    buffer_release(&cursor->batch);
     arena_release(&cursor->scratch);
     arena_release(&cursor->own_cache);
 }
@@ -135,20 +148,55 @@ static SharedDescriptor *find_descriptor(PartitionCursor *cursor, int64_t id)
     return slot;
 }
 
-static bool next_listed(PartitionCursor *cursor)
+static bool go_to(PartitionCursor *cursor, Candidate next)
 {
-    while (cursor->next_in_list < cursor->list.count) {
-        Candidate next = cursor->list.items[cursor->next_in_list++];
-        cursor->row.name = bytes_of(next.name);
-        if (cursor->query.names_only && next.id)
-            return true;
-        sql_close(cursor->rows);
-        cursor->rows =
-            next.id
-                ? sql(cursor->context, "SELECT NULL, " ROW_COLUMNS " FROM partitions WHERE id = ?", next.id)
+    cursor->row.name = bytes_of(next.name);
+    if (cursor->query.names_only && next.id)
+        return true;
+    sql_close(cursor->rows);
+    cursor->rows =
+        next.id ? sql(cursor->context, "SELECT NULL, " ROW_COLUMNS " FROM partitions WHERE id = ?", next.id)
                 : sql(cursor->context, "SELECT NULL, " ROW_COLUMNS " FROM partitions WHERE table_id = ? AND name = ?",
                       cursor->table->id, next.name);
-        if (sql_next(cursor->rows))
+    return sql_next(cursor->rows);
+}
+
+static bool next_listed(PartitionCursor *cursor)
+{
+    while (cursor->next_in_list < cursor->list.count)
+        if (go_to(cursor, cursor->list.items[cursor->next_in_list++]))
+            return true;
+    return false;
+}
+
+/* SQLite joins names several times faster than it hands them over one by one. No name holds a control character. */
+static bool read_batch(PartitionCursor *cursor)
+{
+    const char *after = cursor->query.page.after;
+    Buffer *batch = &cursor->batch;
+    if (batch->size > 0) {
+        const char *end_before = memrchr(batch->data, '\0', batch->size - 1);
+        after = end_before ? end_before + 1 : batch->data;
+    }
+    g_autoptr(Query) row = sql(cursor->context,
+                               "SELECT group_concat(name, x'00') FROM "
+                               "(SELECT name FROM partitions WHERE table_id = ? AND name > ? ORDER BY name LIMIT ?)",
+                               cursor->table->id, after, MIN(NAMES_PER_BATCH, 64 + batch->size / 4));
+    Bytes names = sql_next(row) ? sql_bytes(row, 0) : (Bytes){0};
+    if (!names.data)
+        return false;
+    batch->size = cursor->next_in_batch = 0;
+    buffer_append(batch, names.data, names.size);
+    buffer_append(batch, "", 1);
+    return true;
+}
+
+static bool next_name(PartitionCursor *cursor)
+{
+    while (cursor->next_in_batch < cursor->batch.size || read_batch(cursor)) {
+        cursor->row.name = bytes_of(cursor->batch.data + cursor->next_in_batch);
+        cursor->next_in_batch += cursor->row.name.size + 1;
+        if (is_wanted(cursor, cursor->query.filter, cursor->row.name.data))
             return true;
     }
     return false;
@@ -156,23 +204,27 @@ static bool next_listed(PartitionCursor *cursor)
 
 static bool next_scanned(PartitionCursor *cursor)
 {
-    const PartitionQuery *query = &cursor->query;
-    while (sql_next(cursor->rows)) {
-        if ((query->filter || query->segment_count > 1) &&
-            !is_wanted(cursor, query->filter, sql_peek_text(cursor->rows, 0)))
-            continue;
+    if (cursor->index) {
+        while (sql_next(cursor->index)) {
+            const char *name = sql_peek_text(cursor->index, 0);
+            if (is_wanted(cursor, cursor->query.filter, name))
+                return go_to(cursor, (Candidate){name, sql_int(cursor->index, 1)});
+        }
+    } else if (sql_next(cursor->rows)) {
         cursor->row.name = sql_bytes(cursor->rows, 0);
         return true;
     }
     /* A finished statement would start over. */
+    sql_close(g_steal_pointer(&cursor->index));
     sql_close(g_steal_pointer(&cursor->rows));
     return false;
 }
 
 const PartitionRow *partitions_next(PartitionCursor *cursor)
 {
-    if (page_is_full(cursor->query.page, cursor->given) ||
-        !(cursor->by_list ? next_listed(cursor) : next_scanned(cursor)))
+    if (page_is_full(cursor->query.page, cursor->given) || !(cursor->by_list            ? next_listed(cursor)
+                                                             : cursor->query.names_only ? next_name(cursor)
+                                                                                        : next_scanned(cursor)))
         return NULL;
     cursor->given++;
     PartitionRow *row = &cursor->row;

@@ -1,4 +1,4 @@
-/* Narrows a filter to candidate partitions through the index on their keys. */
+/* Answers a filter through the index on their keys. */
 #pragma once
 
 #include "catalog/catalog.h"
@@ -10,6 +10,6 @@ typedef struct {
 } Candidate;
 typedef LIST(Candidate) Candidates;
 
-/* Finds partitions, in no order and perhaps repeated, among which are all that pass. False if that takes more than
- * `most` index entries, in which case a scan of the table is no worse. */
+/* Finds the partitions that pass, in no order and perhaps repeated. False if that takes more than `most` index entries,
+ * in which case a scan of the table is no worse. A long filter slows a scan, and so is allowed more. */
 bool partition_index_search(Context *context, const Table *table, const Filter *filter, size_t most, Candidates *found);

@@ -4,6 +4,7 @@
 #include "catalog/internal.h"
 #include "catalog/privileges.h"
 #include "catalog/rules.h"
+#include "schema/filter.h"
 #include "schema/partition_name.h"
 #include "schema/wire.h"
 
@@ -238,20 +239,29 @@ void partition_writer_finish(PartitionWriter *writer)
     buffer_release(&writer->scratch);
 }
 
-void partition_rows_delete_all(Context *context, const Table *table)
+/* Moves `*after` to the last name of the slice, or to NULL at the end. */
+static bool fix_slice(Context *context, const Table *old, const char *prefix, const char **after)
 {
-    sql_run(context, "DELETE FROM partition_keys WHERE table_id = ?", table->id);
-    sql_run(context, "DELETE FROM partitions WHERE table_id = ?", table->id);
-    sql_run(context, "DELETE FROM descriptors WHERE table_id = ?", table->id);
+    Strings last = sql_strings(
+        context, "SELECT name FROM partitions WHERE table_id = ? AND name > ? ORDER BY name LIMIT 1 OFFSET ?", old->id,
+        *after, SLICE_ROWS);
+    sql_run(context,
+            "UPDATE partitions SET location = coalesce(location, ? || name), place = coalesce(? || name || '/', '') "
+            "WHERE table_id = ? AND name > ? AND name <= ? AND place IS NULL",
+            prefix, old->place, old->id, *after, last.count ? last.items[0] : SORT_KEY_END);
+    *after = last.count ? last.items[0] : NULL;
+    return true;
 }
 
-void partition_rows_fix_locations(Context *context, const Table *old)
+bool partition_rows_fix_locations(Context *context, const Table *old)
 {
-    if (table_location(old))
-        sql_run(context,
-                "UPDATE partitions SET location = coalesce(location, ? || name), place = coalesce(? || name || '/', "
-                "'') WHERE table_id = ? AND place IS NULL",
-                location_join(context->arena, table_location(old), ""), old->place, old->id);
+    if (!table_location(old))
+        return true;
+    const char *prefix = location_join(context->arena, table_location(old), "");
+    for (const char *after = ""; after; store_give_way(context))
+        if (!TIDYING(context, fix_slice(context, old, prefix, &after)))
+            return false;
+    return true;
 }
 
 void partition_rows_follow_move(Context *context, const Table *old, const Table *table)
@@ -262,7 +272,7 @@ void partition_rows_follow_move(Context *context, const Table *old, const Table 
     sql_run(context,
             "UPDATE partitions SET location = rtrim(?1 || substr(place, length(?3) + 1), '/'), place = ?2 || "
             "substr(place, length(?3) + 1) "
-            "WHERE table_id = ?4 AND substr(place, 1, length(?3)) = ?3",
+            "WHERE table_id = ?4 AND location IS NOT NULL AND substr(place, 1, length(?3)) = ?3",
             location_join(context->arena, table_location(table), ""), table->place, old->place, old->id);
 }
 

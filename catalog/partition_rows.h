@@ -46,10 +46,11 @@ void partition_row_update_fields(Context *context, const Table *table, const cha
 void partition_row_delete(PartitionWriter *writer, const char *name);
 void partition_writer_finish(PartitionWriter *writer);
 
-/* Changes to all of a table's partitions, when the table is dropped or altered. */
-void partition_rows_delete_all(Context *context, const Table *table);
-/* Spells out the default locations, before the table's location or the partitions' names change. */
-void partition_rows_fix_locations(Context *context, const Table *old);
+/* Spells out the default locations, before the table's location or the partitions' names change. No client can tell,
+ * so it goes in short transactions of its own. The caller holds the table's name exclusively. */
+MUST_CHECK bool partition_rows_fix_locations(Context *context, const Table *old);
+
+/* Changes to all of a table's partitions, in the transaction that alters it. */
 /* Repoints the partitions that lay in the table's folder, which has moved. */
 void partition_rows_follow_move(Context *context, const Table *old, const Table *table);
 /* Renames and indexes them for the table's new keys. */

@@ -252,6 +252,16 @@ bool catalog_wait_for_commit(Catalog *catalog, uint64_t count, int64_t deadline)
     return !store->waits_ended && g_get_monotonic_time() < deadline;
 }
 
+bool store_give_way(Context *context)
+{
+    Store *store = context->catalog->store;
+    uint64_t count = catalog_commit_count(context->catalog);
+    if (!context->connection && store->queued > 0)
+        catalog_wait_for_commit(context->catalog, count, g_get_monotonic_time() + 10 * G_TIME_SPAN_MILLISECOND);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->news_lock);
+    return !store->waits_ended;
+}
+
 bool store_sleep(Store *store, int64_t deadline)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->news_lock);

@@ -26,5 +26,11 @@ void store_trim(Store *store);
 MUST_CHECK bool store_begin_write(Context *context, bool synced);
 MUST_CHECK bool store_end_write(Context *context, bool ok);
 
+/* Long work goes in transactions of about this many rows, which take a millisecond or two. */
+enum { SLICE_ROWS = 500 };
+
+/* Between two such slices, lets the writers that are waiting go first. False once catalog_end_waits has been called. */
+bool store_give_way(Context *context);
+
 /* Sleeps until `deadline`. False if catalog_end_waits cut it short. */
 bool store_sleep(Store *store, int64_t deadline);

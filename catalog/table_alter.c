@@ -188,15 +188,27 @@ static bool recount(Context *context, Alter *alter)
            rules_recount(context, table, table->place, &table->parameters);
 }
 
+static bool keep_partitions_in_place(Context *context, const Alter *alter)
+{
+    const Table *old = alter->old, *table = alter->table;
+    bool defaults_change = !keys_have_same_names(old->partition_keys, table->partition_keys) ||
+                           !text_equal(table_location(old), table_location(table));
+    return old->partition_keys.count == 0 || alter->follows_rename || !defaults_change ||
+           partition_rows_fix_locations(context, old);
+}
+
+static bool keys_sort_alike(Arena *arena, Columns a, Columns b)
+{
+    return keys_have_same_names(a, b) &&
+           memcmp(key_kinds(arena, a), key_kinds(arena, b), a.count * sizeof(KeyKind)) == 0;
+}
+
 static void update_partitions(Context *context, const Alter *alter)
 {
     const Table *old = alter->old, *table = alter->table;
-    bool renames_keys = !keys_have_same_names(old->partition_keys, table->partition_keys);
     if (alter->follows_rename)
         partition_rows_follow_move(context, old, table);
-    else if (renames_keys || !text_equal(table_location(old), table_location(table)))
-        partition_rows_fix_locations(context, old);
-    if (!columns_match(old->partition_keys, table->partition_keys))
+    if (!keys_sort_alike(context->arena, old->partition_keys, table->partition_keys))
         partition_rows_rekey(context, table);
     if (alter->options.cascade) {
         statistics_follow_cascade(context, table);
@@ -267,5 +279,6 @@ bool table_alter(Context *context, const char *database, const char *name, Table
         return false;
     lease_two_tables(context, database, name, table->database, table->name);
     return leases_end(context, READING(context, plan(context, database, name, &alter)) && recount(context, &alter) &&
+                                   keep_partitions_in_place(context, &alter) &&
                                    WRITING_WITH_FOLDERS(context, &alter.work, registered, commit(context, &alter)));
 }

@@ -3,7 +3,8 @@
 
 #include "catalog/events.h"
 #include "catalog/internal.h"
-#include "catalog/partition_rows.h"
+#include "catalog/statistics.h"
+#include "catalog/sweep.h"
 #include "catalog/tables.h"
 #include "schema/views.h"
 
@@ -119,7 +120,8 @@ void table_row_delete(Context *context, Table *table, bool deletes_files)
 {
     if (!deletes_files)
         claims_keep_files(context, table);
-    partition_rows_delete_all(context, table);
+    statistics_forget(context, table, NULL);
+    sweep_later(context, table);
     sql_run(context, "DELETE FROM tables WHERE id = ?", table->id);
     event_record(context, (Event){.type = "DROP_TABLE", .table = table});
 }
@@ -145,7 +147,8 @@ bool table_plan_deletion(Context *context, const Table *table, FolderWork *work)
     if (!folder_work_delete(context, work,
                             (FolderJob){.folder = {.place = table->place, .home = table_home(context, table)}}))
         return false;
-    g_autoptr(Query) rows = sql(context, "SELECT place FROM partitions WHERE table_id = ? AND place <> ''", table->id);
+    g_autoptr(Query) rows = sql(
+        context, "SELECT place FROM partitions WHERE table_id = ? AND location IS NOT NULL AND place <> ''", table->id);
     while (sql_next(rows))
         if ((!table->place || !place_holds(table->place, sql_peek_text(rows, 0))) &&
             !folder_work_delete(context, work, (FolderJob){.folder = {.place = sql_text(rows, 0)}}))

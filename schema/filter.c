@@ -166,6 +166,14 @@ bool filter_may_pass(Arena *scratch, const Filter *filter, Strings leading)
     return passes(scratch, filter, leading, true);
 }
 
+size_t filter_size(const Filter *filter)
+{
+    size_t size = filter->kind == FILTER_TEST;
+    EACH (child, filter->children)
+        size += filter_size(child);
+    return size;
+}
+
 const char *filter_single_key(const Filter *filter)
 {
     if (filter->kind != FILTER_TEST || filter->ranges.count != 1)

@@ -58,5 +58,8 @@ bool filter_passes(Arena *scratch, const Filter *filter, Strings values);
 /* Whether a partition with these leading values might pass. With all of them, it is filter_passes. */
 bool filter_may_pass(Arena *scratch, const Filter *filter, Strings leading);
 
+/* How many tests the tree holds, which is what it may cost to judge one partition. */
+size_t filter_size(const Filter *filter);
+
 /* The sort key, if the test passes exactly one; otherwise NULL. */
 const char *filter_single_key(const Filter *filter);

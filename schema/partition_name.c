@@ -36,9 +36,8 @@ const char *partition_name(Arena *arena, Columns keys, Strings values)
     return name;
 }
 
-const char *partition_unescape(Arena *arena, const char *text, size_t length)
+static const char *unescape_in_place(char *plain)
 {
-    char *plain = arena_strndup(arena, text, length);
     char *out = strchr(plain, '%');
     if (!out)
         return plain;
@@ -54,31 +53,42 @@ const char *partition_unescape(Arena *arena, const char *text, size_t length)
     return plain;
 }
 
+const char *partition_unescape(Arena *arena, const char *text, size_t length)
+{
+    return unescape_in_place(arena_strndup(arena, text, length));
+}
+
+/* Cuts the next `key=value` off a copy of a name, and leaves both escaped. */
+static bool cut_part(char **rest, char **key, char **value)
+{
+    while (**rest) {
+        char *end = strchrnul(*key = *rest, '/');
+        char *equals = memchr(*key, '=', (size_t)(end - *key));
+        *rest = *end ? end + 1 : end;
+        if (equals && equals > *key) {
+            *end = *equals = '\0';
+            *value = equals + 1;
+            return true;
+        }
+    }
+    return false;
+}
+
 Parameters partition_name_parse(Arena *arena, const char *name)
 {
     Parameters parts = {0};
-    while (*name) {
-        const char *end = strchrnul(name, '/');
-        const char *equals = memchr(name, '=', (size_t)(end - name));
-        if (equals && equals > name)
-            *list_add(arena, &parts) = (Parameter){partition_unescape(arena, name, (size_t)(equals - name)),
-                                                   partition_unescape(arena, equals + 1, (size_t)(end - equals - 1))};
-        name = *end ? end + 1 : end;
-    }
+    for (char *rest = arena_strdup(arena, name), *key, *value; cut_part(&rest, &key, &value);)
+        *list_add(arena, &parts) = (Parameter){unescape_in_place(key), unescape_in_place(value)};
     return parts;
-}
-
-static Strings values_of(Arena *arena, Parameters parts)
-{
-    Strings values = {.items = arena_array(arena, const char *, parts.count), .count = parts.count};
-    for (size_t i = 0; i < parts.count; i++)
-        values.items[i] = parts.items[i].value;
-    return values;
 }
 
 Strings partition_name_split(Arena *arena, const char *name)
 {
-    return values_of(arena, partition_name_parse(arena, name));
+    enum { USUAL_KEYS = 4 };
+    Strings values = {.items = arena_array(arena, const char *, USUAL_KEYS), .capacity = USUAL_KEYS};
+    for (char *rest = arena_strdup(arena, name), *key, *value; cut_part(&rest, &key, &value);)
+        *list_add(arena, &values) = unescape_in_place(value);
+    return values;
 }
 
 bool partition_name_values(Arena *arena, Columns keys, const char *name, Strings *values)
@@ -89,6 +99,6 @@ bool partition_name_values(Arena *arena, Columns keys, const char *name, Strings
     for (size_t i = 0; i < keys.count; i++)
         if (!text_equal(text_lower(arena, parts.items[i].key), keys.items[i].name))
             return false;
-    *values = values_of(arena, parts);
+    *values = partition_name_split(arena, name);
     return true;
 }
