@@ -15,7 +15,7 @@ static bool count(Context *context, Census *census)
     *census = (Census){
         .databases = sql_number(context, "SELECT count(*) FROM databases"),
         .tables = sql_number(context, "SELECT count(*) FROM tables"),
-        .partitions = sql_number(context, "SELECT sum(uses) FROM descriptors"),
+        .partitions = sql_number(context, "SELECT sum(uses) FROM descriptors WHERE table_id NOT IN dropped_tables"),
         .locks = sql_number(context, "SELECT count(*) FROM locks"),
         .state_bytes = sql_number(context, "PRAGMA page_count") * sql_number(context, "PRAGMA page_size"),
     };

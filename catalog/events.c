@@ -2,6 +2,7 @@
 #include "catalog/events.h"
 
 #include "catalog/internal.h"
+#include "schema/partition_name.h"
 #include "schema/wire.h"
 
 #include <time.h>
@@ -19,22 +20,39 @@ static const Shape details_shape =
     FIELD(Event, 7, is_truncate, &bool_shape),
     FIELD(Event, 8, other, &binary_shape));
 
-/* Columns are most of a partition's bytes, and nearly always the table's: those are left out, and put back on reading.
- */
-static Partition abridged(Arena *arena, Columns *usual, Partition partition)
+static const char *default_location(Arena *arena, const Table *table, const Partition *partition)
 {
-    partition.descriptor = arena_clone(arena, partition.descriptor);
-    if (shape_equal(&columns_shape, &partition.descriptor->columns, usual)) {
-        *usual = partition.descriptor->columns; /* the next one likely shares this very list */
-        partition.descriptor->columns = (Columns){0};
+    return location_join(arena, table_location(table), partition_name(arena, table->partition_keys, partition->values));
+}
+
+/* Most of a partition's bytes are nearly always the table's: its columns, or its whole descriptor at the default
+ * location. Those are left out, and put back on reading. */
+static Partition abridged(Arena *arena, const Table *table, Columns *usual, Partition partition)
+{
+    Descriptor own = *partition.descriptor;
+    if (!shape_equal(&columns_shape, &own.columns, usual))
+        return partition;
+    *usual = own.columns; /* the next one likely shares this very list */
+    own.columns = (Columns){0};
+    if (table_location(table) && text_equal(own.location, default_location(arena, table, &partition))) {
+        Descriptor implied = *table->descriptor;
+        implied.columns = own.columns;
+        implied.location = own.location;
+        partition.descriptor = shape_equal(&descriptor_shape, &own, &implied) ? NULL : partition.descriptor;
     }
+    if (partition.descriptor)
+        partition.descriptor = arena_clone(arena, &own);
     return partition;
 }
 
-static void restore_columns(const Table *table, Partition *partition)
+static void restore(Arena *arena, const Table *table, Partition *partition)
 {
-    if (partition->descriptor->columns.count == 0)
+    if (!partition->descriptor) {
+        partition->descriptor = arena_clone(arena, table->descriptor);
+        partition->descriptor->location = default_location(arena, table, partition);
+    } else if (partition->descriptor->columns.count == 0) {
         partition->descriptor->columns = table_columns(table);
+    }
 }
 
 void event_record(Context *context, Event event)
@@ -53,7 +71,8 @@ void event_record(Context *context, Event event)
     do {
         event.partitions = (Partitions){0};
         while (done < all.count && event.partitions.count < PARTITIONS_PER_EVENT)
-            *list_add(context->arena, &event.partitions) = abridged(context->arena, &usual, all.items[done++]);
+            *list_add(context->arena, &event.partitions) =
+                abridged(context->arena, event.table, &usual, all.items[done++]);
         details.size = 0;
         wire_encode(&details, &details_shape, &event, WIRE_STORED);
         sql_run(context, "INSERT INTO events (time, type, database, table_name, details) VALUES (?, ?, ?, ?, ?)",
@@ -103,7 +122,7 @@ static bool read_events(Context *context, const EventQuery *query, Events *event
         event->database_name = sql_text(rows, 3);
         event->table_name = sql_text(rows, 4);
         EACH (partition, event->partitions)
-            restore_columns(event->table, partition);
+            restore(context->arena, event->table, partition);
     }
     return true;
 }
