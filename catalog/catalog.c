@@ -1,6 +1,8 @@
 /* Opens and closes the catalog, and runs its housekeeping. */
 #include "base/log.h"
 #include "catalog/access_keys.h"
+#include "catalog/backup/schedule.h"
+#include "catalog/backup/state_file.h"
 #include "catalog/commit/commit.h"
 #include "catalog/databases.h"
 #include "catalog/events.h"
@@ -13,7 +15,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 enum { HOUSEKEEPING_SECONDS = 10 };
@@ -22,14 +23,7 @@ static bool lock_state(Catalog *catalog, const char *state_file, Error *error)
 {
     if (g_mkdir_with_parents(catalog->data_folder, 0777) != 0)
         return fail(error, ERROR_IO, "cannot make data folder '%s': %s", catalog->data_folder, g_strerror(errno));
-    /* SQLite gives its log the same mode. Parameters can hold secrets. */
-    catalog->lock_file = open(state_file, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (catalog->lock_file < 0)
-        return fail(error, ERROR_IO, "cannot open state file '%s': %s", state_file, g_strerror(errno));
-    if (flock(catalog->lock_file, LOCK_EX | LOCK_NB) == 0)
-        return true;
-    return fail(error, ERROR_REFUSED, "state file '%s' %s", state_file,
-                errno == EWOULDBLOCK ? "is being served by another skep" : "cannot be locked");
+    return state_file_lock(state_file, O_RDWR | O_CREAT, &catalog->lock_file, error);
 }
 
 static bool open_storage(Catalog *catalog, const CatalogOptions *options, Error *error)
@@ -100,11 +94,13 @@ bool catalog_open(const CatalogOptions *options, Catalog **result, Error *error)
     catalog->opened_at = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
     catalog->open_time = time(NULL);
     catalog->lock_file = -1;
+    catalog->shares_state = options->shares_state;
     catalog->meters = meters_new();
-    const char *state_file = location_join(&catalog->arena, folder, "skep.db");
+    const char *state_file = location_join(&catalog->arena, folder, STATE_FILE);
     Context context = {.catalog = catalog, .arena = &catalog->arena, .error = error};
     bool ok = lock_state(catalog, state_file, error) && open_storage(catalog, options, error) &&
-              store_open(state_file, &catalog->store, error) && READING(&context, read_identity(&context)) &&
+              store_open(state_file, options->shares_state, &catalog->store, error) &&
+              READING(&context, read_identity(&context)) &&
               (catalog->uuid || WRITING(&context, create_identity(&context))) && access_keys_load(&context) &&
               folder_work_recover(&context) && commit_recover(&context);
     catalog->has_janitor = ok && pthread_create(&catalog->janitor, NULL, keep_house, catalog) == 0;
@@ -123,6 +119,7 @@ void catalog_close(Catalog *catalog)
         catalog_end_waits(catalog);
         pthread_join(catalog->janitor, NULL);
         g_thread_join(catalog->settler);
+        backups_stop(catalog);
     }
     if (catalog->store)
         store_close(catalog->store);

@@ -16,6 +16,7 @@ typedef struct {
     int64_t event_retention_seconds;
     int64_t lock_timeout_seconds; /* 0 is DEFAULT_LOCK_TIMEOUT_SECONDS */
     int64_t grace_seconds;        /* how long files that a run has replaced stay readable */
+    bool shares_state;            /* with a program such as Litestream */
 } CatalogOptions;
 
 /* Creates or migrates the state, and settles the folder work and the commits that a crash left. */

@@ -10,6 +10,7 @@
 
 #include <pthread.h>
 
+typedef struct Backups Backups;
 typedef struct Scheduler Scheduler;
 typedef struct KeyRing KeyRing;
 
@@ -19,6 +20,7 @@ struct Catalog {
     Storage *storage;
     KeyRing *keys;
     Scheduler *scheduler; /* NULL unless it has been started */
+    Backups *backups;     /* likewise */
     LeaseQueue names, places;
     HoldQueue holds;
     Meters *meters;
@@ -29,7 +31,9 @@ struct Catalog {
     int64_t event_retention_seconds, lock_timeout_seconds, grace_seconds;
     int64_t opened_at; /* milliseconds since 1970 */
     int64_t open_time;
+    int64_t era; /* catalog/commit/marks.h */
     int lock_file;
+    bool shares_state;
     pthread_t janitor;
     bool has_janitor;
     GThread *settler;

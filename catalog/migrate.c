@@ -1,5 +1,5 @@
 /* Applies the files of migrations/ that the state file lacks. Its user_version counts those that it has. */
-#include "catalog/connection.h"
+#include "catalog/backup/state_file.h"
 
 extern const char *const migrations[];
 
@@ -12,33 +12,45 @@ static int read_number(void *number, int count, char **values, char **names)
     return 0;
 }
 
-bool connection_migrate(Connection *connection, Error *error)
+bool connection_read_format(Connection *connection, StateFormat *format, Error *error)
 {
     sqlite3 *handle = connection->handle;
     const char *path = sqlite3_db_filename(handle, "main");
-    gint64 owner = 0, version = 0, objects = 0, newest = 0;
-    while (migrations[newest])
-        newest++;
+    gint64 owner = 0, version = 0, objects = 0;
+    *format = (StateFormat){0};
+    while (migrations[format->newest])
+        format->newest++;
+    /* Litestream adds tables of its own, and may get to a new file first. */
     if (sqlite3_exec(handle, "PRAGMA application_id", read_number, &owner, NULL) != SQLITE_OK ||
         sqlite3_exec(handle, "PRAGMA user_version", read_number, &version, NULL) != SQLITE_OK ||
-        sqlite3_exec(handle, "SELECT count(*) FROM sqlite_schema", read_number, &objects, NULL) != SQLITE_OK)
-        return fail(error, ERROR_IO, "cannot read state file '%s': %s", path, sqlite3_errmsg(handle));
+        sqlite3_exec(handle, "SELECT count(*) FROM sqlite_schema WHERE name NOT GLOB '_litestream_*'", read_number,
+                     &objects, NULL) != SQLITE_OK)
+        return connection_fail(connection, error);
     if (version < 0 || (owner != APPLICATION_ID && (objects > 0 || version > 0)))
         return fail(error, ERROR_REFUSED, "'%s' is an SQLite file of another program", path);
-    if (version > newest)
-        return fail(error, ERROR_REFUSED,
-                    "state file '%s' is from a newer skep: its format is %d, and this one reads up to %d", path,
-                    (int)version, (int)newest);
-    if (!connection_execute(connection, "PRAGMA journal_mode = WAL", error))
+    format->found = (int)version;
+    return format->found <= format->newest ||
+           fail(error, ERROR_REFUSED,
+                "state file '%s' is from a newer skep: its format is %d, and this one reads up to %d", path,
+                format->found, format->newest);
+}
+
+bool connection_migrate(Connection *connection, Error *error)
+{
+    StateFormat format;
+    if (!connection_read_format(connection, &format, error) ||
+        !connection_execute(connection, "PRAGMA journal_mode = WAL", error))
         return false;
-    if (version == newest)
+    if (format.found == format.newest)
         return true;
+    if (format.found > 0 && !state_file_keep_format(connection, format.found, error))
+        return false;
 
     /* One transaction, which closing the connection undoes: a failed upgrade leaves the old release able to run. */
     bool ok = connection_execute(connection, "BEGIN IMMEDIATE", error);
-    while (ok && version < newest)
-        ok = connection_execute(connection, migrations[version++], error);
+    for (int version = format.found; ok && version < format.newest; version++)
+        ok = connection_execute(connection, migrations[version], error);
     g_autofree char *stamp =
-        g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", APPLICATION_ID, (int)newest);
+        g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", APPLICATION_ID, format.newest);
     return ok && connection_execute(connection, stamp, error);
 }

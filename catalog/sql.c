@@ -19,27 +19,50 @@ static void free_query(void *data)
     }
 }
 
-static bool report(Connection *connection, Error *error)
+/* SQLite says "disk I/O error" whatever the system said. */
+static const char *cause_of(sqlite3 *handle)
+{
+    int code = sqlite3_errcode(handle), cause = sqlite3_system_errno(handle);
+    sqlite3_file *log = NULL;
+    if (code == SQLITE_IOERR && !cause)
+        sqlite3_file_control(handle, "main", SQLITE_FCNTL_JOURNAL_POINTER, (void *)&log);
+    if (log && log->pMethods)
+        log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &cause);
+    return (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause ? g_strerror(cause) : NULL;
+}
+
+bool connection_fail(Connection *connection, Error *error)
 {
     sqlite3 *handle = connection->handle;
+    int code = sqlite3_errcode(handle);
     const char *path = sqlite3_db_filename(handle, "main");
+    g_autofree char *message = g_strdup(sqlite3_errmsg(handle));
+    const char *detail = cause_of(handle);
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
+        connection->is_damaged = true;
+        detail = "it is damaged; see `skep check` and `skep restore`";
+    } else if (code == SQLITE_BUSY) {
+        detail = "another program is using it";
+    }
     connection->failed = true;
-    return fail(error, sqlite3_errcode(handle) == SQLITE_TOOBIG ? ERROR_TOO_LARGE : ERROR_IO, "state file '%s': %s",
-                path ? path : "", sqlite3_errmsg(handle));
+    return fail(error, code == SQLITE_TOOBIG ? ERROR_TOO_LARGE : ERROR_IO, "state file '%s': %s%s%s", path ? path : "",
+                message, detail ? ": " : "", detail ? detail : "");
 }
 
 bool connection_execute(Connection *connection, const char *statements, Error *error)
 {
-    return sqlite3_exec(connection->handle, statements, NULL, NULL, NULL) == SQLITE_OK || report(connection, error);
+    return sqlite3_exec(connection->handle, statements, NULL, NULL, NULL) == SQLITE_OK ||
+           connection_fail(connection, error);
 }
 
-bool connection_open(const char *path, bool writes, Connection **result, Error *error)
+bool connection_open(const char *path, unsigned flags, Connection **result, Error *error)
 {
     Connection *connection = g_new0(Connection, 1);
     connection->queries = g_hash_table_new_full(NULL, NULL, NULL, free_query);
-    /* This process alone has the file, so the WAL's index can live in memory and a read takes no file lock. */
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (writes ? SQLITE_OPEN_CREATE : 0);
-    bool ok = sqlite3_open_v2(path, &connection->handle, flags, "unix-excl") == SQLITE_OK ||
+    bool writes = flags & CONNECTION_WRITES, shares = flags & CONNECTION_SHARES;
+    /* If this process alone has the file, the WAL's index can live in memory and a read takes no file lock. */
+    int mode = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (writes ? SQLITE_OPEN_CREATE : 0);
+    bool ok = sqlite3_open_v2(path, &connection->handle, mode, shares ? "unix" : "unix-excl") == SQLITE_OK ||
               fail(error, ERROR_IO, "cannot open state file '%s': %s", path, sqlite3_errmsg(connection->handle));
     ok = ok &&
          connection_execute(connection,
@@ -48,6 +71,8 @@ bool connection_open(const char *path, bool writes, Connection **result, Error *
                                      "PRAGMA cache_size = -8000; PRAGMA journal_size_limit = 67108864"
                                    : "PRAGMA busy_timeout = 5000; PRAGMA query_only = ON; PRAGMA cache_size = -6000",
                             error);
+    /* Litestream takes the write lock for its checkpoints. */
+    ok = ok && (!shares || connection_execute(connection, "PRAGMA busy_timeout = 30000", error));
     if (!ok)
         connection_close(connection);
     *result = ok ? connection : NULL;
@@ -71,7 +96,7 @@ static Query *find_or_prepare(Context *context, const char *text)
         return query;
     sqlite3_stmt *statement;
     if (sqlite3_prepare_v3(connection->handle, text, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL) != SQLITE_OK) {
-        report(connection, context->error);
+        connection_fail(connection, context->error);
         return NULL;
     }
     query = g_new(Query, 1);
@@ -105,7 +130,7 @@ Query *sql_start(Context *context, const SqlValue *text_and_values)
     query->context = context;
     for (int index = 1; text_and_values[index].kind != SQL_END; index++)
         if (bind(query->statement, index, &text_and_values[index]) != SQLITE_OK)
-            report(context->connection, context->error);
+            connection_fail(context->connection, context->error);
     return query;
 }
 
@@ -114,7 +139,8 @@ bool sql_next(Query *query)
     if (!query || query->context->connection->failed)
         return false;
     int status = sqlite3_step(query->statement);
-    return status == SQLITE_ROW || (status != SQLITE_DONE && report(query->context->connection, query->context->error));
+    return status == SQLITE_ROW ||
+           (status != SQLITE_DONE && connection_fail(query->context->connection, query->context->error));
 }
 
 void sql_close(Query *query)

@@ -9,6 +9,7 @@ enum {
     LARGEST_GROUP = 64,
     MOST_IDLE_READERS = 32,
     CHECKPOINT_PAGES = 2000,
+    SHARED_CHECKPOINT_PAGES = 64000,
     FORCED_CHECKPOINT_PAGES = 16000,
 };
 
@@ -23,6 +24,7 @@ struct Member {
 
 struct Store {
     char *path;
+    unsigned sharing; /* CONNECTION_SHARES, or 0 */
 
     GMutex pool_lock;
     Connection *idle;
@@ -55,12 +57,13 @@ static int checkpoint(void *data, sqlite3 *handle, const char *name, int pages)
     return SQLITE_OK;
 }
 
-bool store_open(const char *path, Store **result, Error *error)
+bool store_open(const char *path, bool shares, Store **result, Error *error)
 {
     /* Counting memory puts a global lock round every allocation. Once SQLite is in use, this call does nothing. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     Connection *writer;
-    if (!connection_open(path, true, &writer, error))
+    unsigned sharing = shares ? CONNECTION_SHARES : 0;
+    if (!connection_open(path, CONNECTION_WRITES | sharing, &writer, error))
         return false;
     if (!connection_migrate(writer, error)) {
         connection_close(writer);
@@ -68,9 +71,15 @@ bool store_open(const char *path, Store **result, Error *error)
     }
     Store *store = *result = g_new0(Store, 1);
     store->path = g_strdup(path);
+    store->sharing = sharing;
     store->writer = writer;
     store->next_forced_checkpoint = FORCED_CHECKPOINT_PAGES;
-    sqlite3_wal_hook(writer->handle, checkpoint, store);
+    /* Litestream makes the checkpoints, and always has a reader open. SQLite's own, which wait for nobody, only keep
+     * the log short while it is down. */
+    if (shares)
+        sqlite3_wal_autocheckpoint(writer->handle, SHARED_CHECKPOINT_PAGES);
+    else
+        sqlite3_wal_hook(writer->handle, checkpoint, store);
     return true;
 }
 
@@ -111,7 +120,7 @@ bool catalog_begin_read(Context *context)
         store->idle_count--;
     }
     g_mutex_unlock(&store->pool_lock);
-    if (!context->connection && !connection_open(store->path, false, &context->connection, context->error))
+    if (!context->connection && !connection_open(store->path, store->sharing, &context->connection, context->error))
         return false;
     context->depth = 1;
     sql_run(context, "BEGIN");
@@ -185,6 +194,9 @@ static bool settle_group(Context *context, bool commit)
     if (!committed) {
         error_set(&cause, ERROR_IO, "a write that shared this one's transaction failed: %s", own_error->message);
         sqlite3_exec(writer->handle, "ROLLBACK", NULL, NULL, NULL);
+        /* Pages that were read wrong are read again. */
+        if (writer->failed)
+            sqlite3_db_release_memory(writer->handle);
         error_set(own_error, cause.code, "%s", cause.message);
     }
     context->error = own_error;

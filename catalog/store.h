@@ -10,7 +10,7 @@
 
 typedef struct Store Store;
 
-MUST_CHECK bool store_open(const char *path, Store **store, Error *error);
+MUST_CHECK bool store_open(const char *path, bool shares, Store **store, Error *error);
 void store_close(Store *store);
 
 /* Gives back the memory of idle connections. */

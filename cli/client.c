@@ -6,7 +6,9 @@
 
 #include <arpa/inet.h>
 #include <curl/curl.h>
+#include <errno.h>
 #include <glib.h>
+#include <unistd.h>
 
 enum { CONNECT_SECONDS = 10, LARGEST_REPLY = 1 << 30 };
 
@@ -154,6 +156,47 @@ bool client_call(Invocation *invocation, const char *method, const char *path, j
     g_autofree char *text = body ? json_dumps(body, JSON_COMPACT) : NULL;
     json_decref(body);
     return client_send(invocation, method, path, "application/json", text, reply);
+}
+
+typedef struct {
+    Client *client;
+    int file, failure;
+} Download;
+
+static size_t receive_file(char *data, size_t size, size_t count, void *state)
+{
+    Download *download = state;
+    Client *client = download->client;
+    curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &client->status);
+    if (client->status / 100 != 2)
+        return receive(data, size, count, &client->received);
+    size_t done = 0;
+    for (ssize_t step; done < size * count; done += (size_t)step)
+        if ((step = write(download->file, data + done, size * count - done)) < 0) {
+            download->failure = errno;
+            break;
+        }
+    return done;
+}
+
+bool client_download(Invocation *invocation, const char *path, int file)
+{
+    if (!invocation->client && !client_open(invocation))
+        return false;
+    Client *client = invocation->client;
+    Download download = {client, .file = file};
+    json_t *reply;
+    curl_easy_setopt(client->curl, CURLOPT_BUFFERSIZE, (long)CURL_MAX_READ_SIZE);
+    curl_easy_setopt(client->curl, CURLOPT_WRITEFUNCTION, receive_file);
+    curl_easy_setopt(client->curl, CURLOPT_WRITEDATA, &download);
+    bool ok = client_call(invocation, "GET", path, NULL, &reply);
+    curl_easy_setopt(client->curl, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(client->curl, CURLOPT_WRITEDATA, &client->received);
+    if (!download.failure)
+        return ok;
+    invocation->exit_code = 0;
+    error_clear(invocation->error);
+    return fail(invocation->error, ERROR_IO, "cannot write the file: %s", g_strerror(download.failure));
 }
 
 bool client_list(Invocation *invocation, const char *path, const char *member, size_t limit, json_t **reply)

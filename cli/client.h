@@ -16,6 +16,9 @@ MUST_CHECK bool client_call(Invocation *invocation, const char *method, const ch
 MUST_CHECK bool client_send(Invocation *invocation, const char *method, const char *path, const char *type,
                             const char *body, json_t **reply);
 
+/* Appends the body of a successful GET to an open file. */
+MUST_CHECK bool client_download(Invocation *invocation, const char *path, int file);
+
 /* Gets the pages of a list, and makes `reply` an object whose `member` holds the items of all of them, up to `limit`.
  */
 MUST_CHECK bool client_list(Invocation *invocation, const char *path, const char *member, size_t limit, json_t **reply);

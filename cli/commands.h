@@ -3,7 +3,10 @@
 
 #include "cli/command.h"
 
+#define DEFAULT_DATA_FOLDER "skep-data"
+
 extern const Command serve_command;
+extern const Command backup_command, check_command;
 extern const Command crawl_command, crawlers_command, crawl_report_command;
 extern const Command databases_command;
 extern const Command tables_command;
@@ -12,6 +15,8 @@ extern const Command describe_command;
 extern const Command history_command;
 extern const Command diff_command;
 extern const Command restore_command;
+/* What that does with one argument. */
+bool restore_from_backup(Invocation *invocation);
 extern const Command add_partition_command;
 extern const Command drop_partition_command;
 extern const Command repair_command;

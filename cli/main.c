@@ -41,6 +41,8 @@ static const Command *const commands[] = {
     &locks_command,
     &unlock_command,
     &import_command,
+    &backup_command,
+    &check_command,
     &crawl_command,
     &crawlers_command,
     &crawl_report_command,

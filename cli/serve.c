@@ -1,6 +1,7 @@
 /* `skep serve`: reads the settings, opens the catalog, and serves both ports until a signal comes. */
 #include "base/log.h"
 #include "base/version.h"
+#include "catalog/backup/schedule.h"
 #include "catalog/census.h"
 #include "cli/commands.h"
 #include "cli/spark_options.h"
@@ -23,12 +24,24 @@ static bool catalog_options(Invocation *invocation, CatalogOptions *options)
     const char *warehouse = option_value(invocation, "warehouse");
     options->warehouse =
         location_argument(arena, warehouse ? warehouse : location_join(arena, options->data_folder, "warehouse"));
+    options->shares_state = option_is_set(invocation, "share-state");
     options->allowed = option_values(invocation, "allow-path");
     EACH (location, options->allowed)
         *location = location_argument(arena, *location);
     return option_number(invocation, "event-retention", 1, INT32_MAX, &options->event_retention_seconds) &&
            option_number(invocation, "lock-timeout", 1, INT32_MAX, &options->lock_timeout_seconds) &&
            option_number(invocation, "grace", 0, INT32_MAX, &options->grace_seconds);
+}
+
+static bool start_backups(Catalog *catalog, Invocation *invocation)
+{
+    const char *folder = option_value(invocation, "backup-to");
+    BackupOptions options = {.location = folder ? location_argument(invocation->arena, folder) : NULL,
+                             .schedule = option_value(invocation, "backup-schedule")};
+    if (!folder && (option_is_set(invocation, "backup-schedule") || option_is_set(invocation, "backup-keep")))
+        return fail(invocation->error, ERROR_INVALID_ARGUMENT, "scheduled backups need --backup-to");
+    return option_number(invocation, "backup-keep", 1, INT32_MAX, &options.keep) &&
+           backups_start(catalog, &options, invocation->error);
 }
 
 static void print_banner(const Catalog *catalog, const Listener *thrift, const Listener *http)
@@ -103,14 +116,14 @@ static bool run_serve(Invocation *invocation)
         return false;
     meters_set_slow(catalog_meters(catalog), slow_call);
     workers_clear_scratch(catalog);
-    bool ok = serve(catalog, invocation, &stop_signals);
+    bool ok = start_backups(catalog, invocation) && serve(catalog, invocation, &stop_signals);
     scheduler_stop(catalog);
     catalog_close(catalog);
     return ok;
 }
 
 static const Option serve_options[] = {
-    {"data", "DIR", "Folder for the state file", "skep-data"},
+    {"data", "DIR", "Folder for the state file", DEFAULT_DATA_FOLDER},
     {"warehouse", "URI", "Where managed tables go (default: warehouse, in the data folder)", NULL},
     {"thrift", "HOST:PORT", "Address for Thrift", "127.0.0.1:9083"},
     {"http", "HOST:PORT", "Address for HTTP", "127.0.0.1:9084"},
@@ -118,6 +131,10 @@ static const Option serve_options[] = {
     {"event-retention", "SECONDS", "How long events are kept", "86400"},
     {"lock-timeout", "SECONDS", "How long a lock outlives its last heartbeat", "300"},
     {"grace", "SECONDS", "How long files that a job or compaction has replaced stay readable", "3600"},
+    {"backup-to", "LOCATION", "A folder, local or on S3, for scheduled backups", NULL},
+    {"backup-schedule", "CRON", "When they are taken, in UTC", "0 * * * *"},
+    {"backup-keep", "COUNT", "How many of them are kept", "48"},
+    {"share-state", NULL, "Let other programs, such as Litestream, open the state file", NULL},
     {"slow-call", "MILLISECONDS", "Log each call that takes this long; 0 logs none", "1000"},
     {"spark-submit", "PATH", "Spark's spark-submit; without it, no job runs on Spark", NULL},
     {"spark-master", "URL", "The cluster for Spark jobs, such as spark://HOST:7077", NULL},

@@ -82,6 +82,8 @@ static bool run_restore(Invocation *invocation)
 {
     const char *version = argument_at(invocation, 1), *path;
     json_t *reply;
+    if (!version)
+        return restore_from_backup(invocation);
     if (!check_version(invocation, "VERSION", version) ||
         !rest_table_path(invocation, argument_at(invocation, 0),
                          text_concat(invocation->arena, "/versions/", version, "/restore"), &path) ||
@@ -113,8 +115,9 @@ const Command diff_command = {
 
 const Command restore_command = {
     .name = "restore",
-    .arguments = "DB.TABLE VERSION",
-    .summary = "Make an old definition of a table the current one",
-    .example = "skep restore raw.events 2",
+    .arguments = "FILE|DB.TABLE [VERSION]",
+    .summary = "Restore the catalog from a backup, or an old version of a table's definition",
+    .example = "skep restore raw.events 2\n  skep restore catalog.db --data /var/lib/skep",
+    .options = (const Option[]){{"data", "DIR", "With FILE, the data folder of the stopped server", NULL}, {0}},
     .run = run_restore,
 };

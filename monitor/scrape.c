@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "base/version.h"
+#include "catalog/backup/schedule.h"
 #include "catalog/census.h"
 
 #include <glib.h>
@@ -50,10 +51,24 @@ static bool collect_catalog(Context *context, Buffer *out)
     return true;
 }
 
+static bool collect_backups(Context *context, Buffer *out)
+{
+    BackupStatus status;
+    if (!backups_status(context->catalog, &status))
+        return true;
+    metric_gauge(out, "skep_backup_last_success_timestamp_seconds", "When the newest scheduled backup was taken, or 0.",
+                 (double)status.last_time);
+    metric_gauge(out, "skep_backup_due_timestamp_seconds", "When the next one is or was due.", (double)status.due_time);
+    metric_begin(out, "skep_backup_failures_total", "counter", "Tries at a scheduled backup that failed.");
+    metric_sample(out, "skep_backup_failures_total", NULL, (double)status.failures);
+    return true;
+}
+
 static Collector *const collectors[] = {
     collect_process,
     collect_calls,
     collect_catalog,
+    collect_backups,
 };
 
 void monitor_scrape(Catalog *catalog, Arena *arena, Buffer *out)

@@ -31,6 +31,7 @@ const Operation *const api_operation_tables[] = {
     api_partition_read_operations,
     api_partition_write_operations,
     api_import_operations,
+    api_backup_operations,
     NULL,
 };
 /* clang-format on */
@@ -163,6 +164,11 @@ void api_answer(HttpExchange *exchange, const Operation *operation, JsonForm for
         if (exchange->status == HTTP_SERVER_ERROR)
             log_fields("error", "call failed", "protocol", context.source, "operation", operation->name, "error",
                        error.message);
+        return;
+    }
+    if (operation->flags & OPERATION_SENDS_FILE) {
+        exchange->content_type = "application/octet-stream";
+        exchange->reply_file = call.reply_file;
         return;
     }
     if (form == JSON_REST)

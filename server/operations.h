@@ -23,6 +23,7 @@ typedef struct {
     /* The reply's JSON so far, from its opening brace. A handler may write a long list here itself, and leave that
      * member of `reply` unset. */
     Buffer *out;
+    int reply_file; /* with OPERATION_SENDS_FILE: an open file, which is sent and then closed */
 
     /* A handler may set these in place of what the row or the error's code implies. */
     int status; /* for REST */
@@ -40,6 +41,7 @@ typedef enum {
     /* Once there are access keys, this needs the role admin. Otherwise OPERATION_WRITES needs write, and the rest read.
      */
     OPERATION_ADMIN = 1 << 4,
+    OPERATION_SENDS_FILE = 1 << 8, /* the reply is a file, and no JSON */
 } OperationFlags;
 
 typedef struct {
@@ -81,6 +83,7 @@ extern const Operation api_compaction_operations[];
 extern const Operation api_partition_read_operations[];
 extern const Operation api_partition_write_operations[];
 extern const Operation api_import_operations[];
+extern const Operation api_backup_operations[];
 /* clang-format on */
 
 /* The arrays above, ended by NULL. */

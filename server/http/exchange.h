@@ -29,6 +29,7 @@ typedef struct {
     const char *content_type;
     Parameters headers;
     Buffer *reply;
+    int reply_file; /* if not 0, this file is sent instead, and then closed */
 } HttpExchange;
 
 /* NULL if there is none. Case does not count. */

@@ -75,7 +75,9 @@ static size_t leave_escaped(void *data, struct MHD_Connection *connection, char 
 static enum MHD_Result send_reply(const HttpExchange *exchange)
 {
     struct MHD_Response *response =
-        MHD_create_response_from_buffer(exchange->reply->size, exchange->reply->data, MHD_RESPMEM_PERSISTENT);
+        exchange->reply_file
+            ? MHD_create_response_from_fd64((uint64_t)lseek(exchange->reply_file, 0, SEEK_END), exchange->reply_file)
+            : MHD_create_response_from_buffer(exchange->reply->size, exchange->reply->data, MHD_RESPMEM_PERSISTENT);
     if (!response)
         return MHD_NO;
     if (exchange->content_type)

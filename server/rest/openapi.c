@@ -164,6 +164,8 @@ static json_t *success_of(Document *document, const Operation *operation, const 
 {
     json_t *content =
         operation->reply ? content_of("application/json", object_schema(document, operation->reply, NULL)) : NULL;
+    if (operation->flags & OPERATION_SENDS_FILE)
+        content = content_of("application/octet-stream", json_pack("{ss ss}", "type", "string", "format", "binary"));
     return json_pack("{ss so*}", "description", description, "content", content);
 }
 
@@ -175,7 +177,8 @@ static json_t *responses_of(Document *document, const Operation *operation)
         json_object_set_new(responses, "201", success_of(document, operation, "Created"));
     /* A PUT that can create may also find its object there. */
     if (!creates || text_starts_with(operation->route, "PUT "))
-        json_object_set_new(responses, operation->reply ? "200" : "204", success_of(document, operation, "Done"));
+        json_object_set_new(responses, operation->reply || operation->flags & OPERATION_SENDS_FILE ? "200" : "204",
+                            success_of(document, operation, "Done"));
     json_object_set_new(responses, "default",
                         json_pack("{ss so}", "description", "An error, named as in the Glue API", "content",
                                   content_of("application/json", reference_to("Error"))));

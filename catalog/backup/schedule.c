@@ -1,0 +1,177 @@
+/* The thread that takes scheduled backups, and deletes the old ones. */
+#include "catalog/backup/schedule.h"
+
+#include "base/cron.h"
+#include "base/log.h"
+#include "catalog/backup/state_file.h"
+#include "catalog/internal.h"
+#include "storage/objects.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+
+enum { LONGEST_SLEEP_SECONDS = 60, LONGEST_RETRY_SECONDS = 300 };
+
+#define TIME_FORMAT "%Y%m%dT%H%M%SZ"
+
+struct Backups {
+    Arena arena;
+    Catalog *catalog;
+    Storage *storage;
+    const char *place, *prefix;
+    Cron cron;
+    size_t keep;
+    GThread *thread;
+    _Atomic int64_t last_time, due_time, failures;
+};
+
+typedef struct {
+    const Backups *backups;
+    Arena *arena;
+    Strings whole, partial;
+} Shelf;
+
+/* 0 unless the key is the name of one of this catalog's backups, followed by something that matches `rest`. */
+static int64_t time_of(const Backups *backups, const char *key, const char *rest)
+{
+    if (!text_starts_with(key, backups->prefix))
+        return 0;
+    struct tm parts = {0};
+    const char *end = strptime(key + strlen(backups->prefix), TIME_FORMAT ".db", &parts);
+    return end && g_pattern_match_simple(rest, end) ? timegm(&parts) : 0;
+}
+
+static bool shelve(void *data, const ObjectInfo *object, Error *error)
+{
+    (void)error;
+    Shelf *shelf = data;
+    if (object->kind != OBJECT_FILE)
+        return true;
+    if (time_of(shelf->backups, object->key, ""))
+        *list_add(shelf->arena, &shelf->whole) = arena_strdup(shelf->arena, object->path);
+    else if (*object->key == '.' && time_of(shelf->backups, object->key + 1, ".*" DRAFT_SUFFIX))
+        *list_add(shelf->arena, &shelf->partial) = arena_strdup(shelf->arena, object->path);
+    return true;
+}
+
+static bool take(Backups *backups, Context *context, int64_t now)
+{
+    Arena *arena = context->arena;
+    g_autoptr(GDateTime) moment = g_date_time_new_from_unix_utc(now);
+    g_autofree char *stamp = g_date_time_format(moment, TIME_FORMAT);
+    g_auto(Draft) draft = {0};
+    if (!draft_open(arena, text_concat(arena, backups->place, backups->prefix, stamp, ".db"),
+                    location_join(arena, backups->catalog->data_folder, "scratch"), &draft, context->error) ||
+        !backup_catalog(context, &draft) || !draft_finish(&draft, context->error))
+        return false;
+    log_info("backed up %" PRId64 " bytes to '%s'", draft.size, draft.destination);
+    return true;
+}
+
+static void note_backup(Backups *backups, int64_t time)
+{
+    int64_t next = cron_next(&backups->cron, time);
+    backups->last_time = time;
+    backups->due_time = next ? next : INT64_MAX;
+}
+
+static bool take_if_due(Backups *backups, Context *context, int64_t now)
+{
+    Shelf shelf = {.backups = backups, .arena = context->arena};
+    if (!objects_list(backups->storage, backups->place, LIST_ONE_LEVEL, shelve, &shelf, context->error) &&
+        !error_forgive_missing(context->error))
+        return false;
+    strings_sort_unique(&shelf.whole);
+    /* One that is dated in the future, by a clock that was wrong, must not put off the next. */
+    int64_t newest = 0;
+    EACH (path, shelf.whole) {
+        int64_t time = time_of(backups, *path + strlen(backups->place), "");
+        newest = time <= now ? time : newest;
+    }
+    if (newest)
+        note_backup(backups, newest);
+    if (backups->due_time > now)
+        return true;
+    if (!objects_delete(backups->storage, shelf.partial, context->error) || !take(backups, context, now))
+        return false;
+    note_backup(backups, now);
+    shelf.whole.count -= MIN(shelf.whole.count, backups->keep - 1);
+    return objects_delete(backups->storage, shelf.whole, context->error);
+}
+
+static void *keep_schedule(void *data)
+{
+    Backups *backups = data;
+    int64_t next_look = 0, retry_seconds = 1, pause;
+    do {
+        int64_t now = time(NULL);
+        if (now >= next_look) {
+            Arena arena = {0};
+            Error error = {0};
+            if (take_if_due(backups, &(Context){.catalog = backups->catalog, .arena = &arena, .error = &error}, now)) {
+                next_look = backups->due_time;
+                retry_seconds = 1;
+            } else {
+                backups->failures++;
+                log_error("scheduled backup failed, to be tried again: %s", error.message);
+                next_look = time(NULL) + retry_seconds;
+                retry_seconds = MIN(2 * retry_seconds, LONGEST_RETRY_SECONDS);
+            }
+            arena_release(&arena);
+        }
+        pause = CLAMP(next_look - time(NULL), 1, LONGEST_SLEEP_SECONDS);
+    } while (store_sleep(backups->catalog->store, g_get_monotonic_time() + pause * G_TIME_SPAN_SECOND));
+    return NULL;
+}
+
+static bool read_options(Backups *backups, const BackupOptions *options, Error *error)
+{
+    const char *location;
+    if (!cron_parse(options->schedule, &backups->cron, error)) {
+        error_prefix(error, "--backup-schedule: ");
+        return false;
+    }
+    if (!location_normalise(&backups->arena, options->location, &location, error))
+        return false;
+    backups->place = place_of(&backups->arena, location);
+    backups->prefix = arena_printf(&backups->arena, "skep-%.8s-", backups->catalog->uuid);
+    backups->keep = (size_t)options->keep;
+    return place_is_local(backups->place) || place_is_s3(backups->place) ||
+           fail(error, ERROR_INVALID_ARGUMENT, "--backup-to takes a local folder or one on S3, not '%s'", location);
+}
+
+bool backups_start(Catalog *catalog, const BackupOptions *options, Error *error)
+{
+    if (!options->location)
+        return true;
+    Backups *backups = catalog->backups = g_new0(Backups, 1);
+    backups->catalog = catalog;
+    backups->due_time = time(NULL);
+    if (!read_options(backups, options, error))
+        return false;
+    if (storage_permits(catalog->storage, backups->place))
+        log_warning("backups go to '%s', where whoever may define a table can read and delete them", backups->place);
+    backups->storage = storage_new((Strings){.items = &backups->place, .count = 1}, NULL);
+    backups->thread = g_thread_new("backups", keep_schedule, backups);
+    return true;
+}
+
+void backups_stop(Catalog *catalog)
+{
+    Backups *backups = g_steal_pointer(&catalog->backups);
+    if (!backups)
+        return;
+    if (backups->thread)
+        g_thread_join(backups->thread);
+    storage_free(backups->storage);
+    arena_release(&backups->arena);
+    g_free(backups);
+}
+
+bool backups_status(const Catalog *catalog, BackupStatus *status)
+{
+    const Backups *backups = catalog->backups;
+    if (backups)
+        *status = (BackupStatus){backups->last_time, backups->due_time, backups->failures};
+    return backups != NULL;
+}

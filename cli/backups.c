@@ -1,0 +1,155 @@
+/* `skep backup`, `skep restore FILE` and `skep check`. */
+#include "catalog/backup/backup.h"
+#include "cli/client.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/run_report.h"
+
+#include <signal.h>
+
+static const char *data_folder(const Invocation *invocation)
+{
+    const char *folder = option_value(invocation, "data");
+    folder = folder ? folder : g_getenv("SKEP_DATA");
+    return location_argument(invocation->arena, text_is_empty(folder) ? DEFAULT_DATA_FOLDER : folder);
+}
+
+/* Where no server answers, the folder stands in for it, unless the server was named and the folder was not. */
+static bool turn_to_folder(Invocation *invocation)
+{
+    if (invocation->exit_code != EXIT_UNREACHABLE || client_status(invocation))
+        return false;
+    if ((!text_is_empty(g_getenv("SKEP_URL")) && text_is_empty(g_getenv("SKEP_DATA"))) ||
+        !g_file_test(data_folder(invocation), G_FILE_TEST_IS_DIR)) {
+        error_prefix(invocation->error, "without --data a server is needed, but ");
+        return false;
+    }
+    print_note("No server answers, so this reads the state in %s.", data_folder(invocation));
+    error_clear(invocation->error);
+    invocation->exit_code = 0;
+    return true;
+}
+
+static bool print_new_json(json_t *json)
+{
+    print_json(json);
+    json_decref(json);
+    return true;
+}
+
+static bool run_backup(Invocation *invocation)
+{
+    Arena *arena = invocation->arena;
+    g_auto(Draft) draft = {0};
+    signal(SIGXFSZ, SIG_IGN);
+    if (!draft_open(arena, location_argument(arena, argument_at(invocation, 0)), g_get_tmp_dir(), &draft,
+                    invocation->error))
+        return false;
+    bool is_local = option_is_set(invocation, "data");
+    if (!is_local && !client_download(invocation, "/v1/backup", draft.file) && !(is_local = turn_to_folder(invocation)))
+        return false;
+    if ((is_local && !backup_data_folder(arena, data_folder(invocation), &draft, invocation->error)) ||
+        !draft_finish(&draft, invocation->error))
+        return false;
+    if (invocation->json)
+        return print_new_json(json_pack("{ss sI}", "Location", draft.destination, "Bytes", (json_int_t)draft.size));
+    print_line("Backed up %s to %s, and verified it.", size_text(arena, draft.size), draft.destination);
+    return true;
+}
+
+static const char *contents_text(Arena *arena, const CheckReport *report)
+{
+    return report->is_old_format ? "an older skep's catalog, of which only the file's structure was checked"
+                                 : text_concat(arena, count_text(arena, (size_t)report->tables, "table"), " and ",
+                                               count_text(arena, (size_t)report->partitions, "partition"));
+}
+
+bool restore_from_backup(Invocation *invocation)
+{
+    Arena *arena = invocation->arena;
+    const char *folder = data_folder(invocation), *replaced;
+    CheckReport report;
+    signal(SIGXFSZ, SIG_IGN);
+    if (!restore_backup(arena, location_argument(arena, argument_at(invocation, 0)), folder, &report, &replaced,
+                        invocation->error))
+        return false;
+    if (invocation->json)
+        return print_new_json(json_pack("{ss ss*}", "Data", folder, "Replaced", replaced));
+    print_line("Restored %s to %s.", contents_text(arena, &report), folder);
+    if (replaced)
+        print_line("The former state is kept in %s.", replaced);
+    print_line("Runs stop at any table that skep has written since the backup, until `skep reconcile`.");
+    return true;
+}
+
+static bool check_server(Invocation *invocation, CheckReport *report)
+{
+    json_t *reply, *problem;
+    size_t i;
+    if (!client_call(invocation, "GET", "/v1/check", NULL, &reply))
+        return false;
+    report->tables = member_number(reply, "Tables");
+    report->partitions = member_number(reply, "Partitions");
+    json_array_foreach (json_object_get(reply, "Problems"), i, problem)
+        *list_add(invocation->arena, &report->problems) = json_string_value(problem);
+    return true;
+}
+
+static bool find_problems(Invocation *invocation, CheckReport *report)
+{
+    Arena *arena = invocation->arena;
+    const char *file = argument_at(invocation, 0);
+    if (file)
+        return check_backup(arena, location_argument(arena, file), report, invocation->error);
+    if (!option_is_set(invocation, "data")) {
+        if (check_server(invocation, report))
+            return true;
+        if (!turn_to_folder(invocation))
+            return false;
+    }
+    return check_data_folder(arena, data_folder(invocation), report, invocation->error);
+}
+
+static bool run_check(Invocation *invocation)
+{
+    CheckReport report = {0};
+    if (!find_problems(invocation, &report))
+        return false;
+    if (invocation->json) {
+        json_t *problems = json_array();
+        EACH (problem, report.problems)
+            json_array_append_new(problems, json_string(*problem));
+        print_new_json(json_pack("{so sI sI}", "Problems", problems, "Tables", (json_int_t)report.tables, "Partitions",
+                                 (json_int_t)report.partitions));
+    } else {
+        EACH (problem, report.problems)
+            print_line("%s", *problem);
+        if (!report.problems.count)
+            print_line("No damage in %s.", contents_text(invocation->arena, &report));
+    }
+    return !report.problems.count ||
+           fail(invocation->error, ERROR_IO, "the catalog is damaged: restore a backup that passes this check");
+}
+
+static const Option stopped_options[] = {
+    {"data", "DIR", "Read the data folder of a stopped server, instead of asking a running one", NULL},
+    {0},
+};
+
+const Command backup_command = {
+    .name = "backup",
+    .arguments = "FILE",
+    .summary = "Copy the catalog to a local file or to S3, and verify the copy",
+    .example = "skep backup catalog.db",
+    .options = stopped_options,
+    .run = run_backup,
+};
+
+const Command check_command = {
+    .name = "check",
+    .arguments = "[FILE]",
+    .summary = "Look for damage in the catalog, or in a backup",
+    .example = "skep check",
+    .options = stopped_options,
+    .run = run_check,
+};
