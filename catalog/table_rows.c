@@ -35,29 +35,32 @@ bool table_get(Context *context, const char *database, const char *name, Table *
     return READING(context, read_table(context, database, name, table));
 }
 
-/* The rows' last two columns are `type, name`. */
-static bool next_match(Query *rows, int name_column, const TableQuery *query, size_t found)
+/* Rows of `name, id, type`. Without types to compare, the index alone answers. */
+static Query *select_tables(Context *context, const TableQuery *query)
+{
+    const char *database = text_lower(context->arena, query->database),
+               *after = query->page.after ? query->page.after : "";
+    return query->types.count
+               ? sql(context, "SELECT name, id, type FROM tables WHERE database = ? AND name > ? ORDER BY name",
+                     database, after)
+               : sql(context, "SELECT name, id FROM tables WHERE database = ? AND name > ? ORDER BY name", database,
+                     after);
+}
+
+static bool next_match(Query *rows, const TableQuery *query, size_t found)
 {
     while (!page_is_full(query->page, found) && sql_next(rows))
-        if ((!query->pattern || pattern_matches(query->pattern, sql_peek_text(rows, name_column))) &&
-            (query->types.count == 0 || strings_contain(query->types, sql_peek_text(rows, name_column - 1))))
+        if ((!query->pattern || pattern_matches(query->pattern, sql_peek_text(rows, 0))) &&
+            (query->types.count == 0 || strings_contain(query->types, sql_peek_text(rows, 2))))
             return true;
     return false;
 }
 
 static bool read_names(Context *context, const TableQuery *query, Strings *names)
 {
-    const char *database = text_lower(context->arena, query->database),
-               *after = query->page.after ? query->page.after : "";
-    /* Without types, the index alone answers. */
-    g_autoptr(Query) rows =
-        query->types.count
-            ? sql(context, "SELECT type, name FROM tables WHERE database = ? AND name > ? ORDER BY name", database,
-                  after)
-            : sql(context, "SELECT name FROM tables WHERE database = ? AND name > ? ORDER BY name", database, after);
-    int name_column = query->types.count > 0;
-    while (next_match(rows, name_column, query, names->count))
-        *list_add(context->arena, names) = sql_text(rows, name_column);
+    g_autoptr(Query) rows = select_tables(context, query);
+    while (next_match(rows, query, names->count))
+        *list_add(context->arena, names) = sql_text(rows, 0);
     return true;
 }
 
@@ -67,19 +70,50 @@ bool tables_names(Context *context, const TableQuery *query, Strings *names)
     return READING(context, read_names(context, query, names));
 }
 
+/* Sets the bit that tells ASCII's cases apart in every byte, a word at a time. */
+static Bytes folded(Arena *arena, Bytes bytes)
+{
+    size_t count = bytes.size / sizeof(uint64_t) + 1;
+    uint64_t *words = memcpy(arena_array(arena, uint64_t, count), bytes.data, bytes.size);
+    for (size_t i = 0; i < count; i++)
+        words[i] |= UINT64_C(0x2020202020202020);
+    return (Bytes){(const char *)words, bytes.size};
+}
+
+/* The longest run of ASCII, folded. The cases of other letters differ in more than a bit. */
+static Bytes clue_to(Arena *arena, const char *text)
+{
+    Bytes longest = {"", 0};
+    for (const char *start = text, *at = text; at && *at; at++) {
+        if (*at & 0x80)
+            start = at + 1;
+        else if ((size_t)(at - start) >= longest.size)
+            longest = (Bytes){start, (size_t)(at - start) + 1};
+    }
+    return folded(arena, longest);
+}
+
+static bool may_mention(Arena *scratch, Bytes definition, Bytes clue)
+{
+    return clue.size == 0 || memmem(folded(scratch, definition).data, definition.size, clue.data, clue.size);
+}
+
 static bool walk(Context *context, const TableQuery *query, bool (*visit)(void *, Table *), void *data)
 {
-    g_autoptr(Query) rows =
-        sql(context, "SELECT id, definition, type, name FROM tables WHERE database = ? AND name > ? ORDER BY name",
-            text_lower(context->arena, query->database), query->page.after ? query->page.after : "");
+    g_autoptr(Query) rows = select_tables(context, query);
     Arena scratch = {0}, *lasting = context->arena;
+    Bytes clue = clue_to(lasting, query->mentioning);
     bool more = true;
-    for (size_t found = 0; more && next_match(rows, 3, query, found); found++) {
+    for (size_t found = 0; more && next_match(rows, query, found);) {
         arena_reset(&scratch);
+        g_autoptr(Query) row = sql(context, "SELECT id, definition FROM tables WHERE id = ?", sql_int(rows, 1));
+        if (!sql_next(row) || !may_mention(&scratch, sql_bytes(row, 1), clue))
+            continue;
         context->arena = &scratch;
-        Table *table = table_of_row(rows);
+        Table *table = table_of_row(row);
         context->arena = lasting;
         more = table->name && visit(data, table);
+        found++;
     }
     arena_release(&scratch);
     return context->error->code == ERROR_NONE;

@@ -23,6 +23,8 @@ typedef struct {
     const char *database;
     const Pattern *pattern;
     Strings types; /* as Hive clients see them; empty for all */
+    /* In lower case. A walk may pass over, undecoded, the tables that do not have it in any case in any field. */
+    const char *mentioning;
     Page page;
 } TableQuery;
 

@@ -1,5 +1,6 @@
 /* `skep databases`, `skep tables` and `skep describe`. */
 #include "cli/commands.h"
+#include "cli/long_lists.h"
 #include "cli/objects.h"
 #include "schema/formats.h"
 #include "schema/json.h"
@@ -60,11 +61,11 @@ static bool run_tables(Invocation *invocation)
     const char *path = rest_path(arena, "databases", argument_at(invocation, 0), "tables");
     json_t *reply, *item;
     size_t i;
-    if (!client_list(invocation, rest_query(arena, path, "pattern", option_value(invocation, "filter")), "TableList",
-                     SIZE_MAX, &reply))
-        return false;
+    path = rest_query(arena, path, "pattern", option_value(invocation, "filter"));
     if (invocation->json)
-        return print_json(reply);
+        return print_json_list(invocation, path, "TableList", SIZE_MAX);
+    if (!client_list(invocation, path, "TableList", SIZE_MAX, &reply))
+        return false;
     Grid grid = {.arena = arena};
     grid_row(&grid, "NAME", "FORMAT", "COLUMNS", "PARTITIONED BY", "PINNED", "LOCATION");
     json_array_foreach (json_object_get(reply, "TableList"), i, item) {

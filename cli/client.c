@@ -141,14 +141,29 @@ static void set_headers(Client *client, const char *type)
     curl_easy_setopt(client->curl, CURLOPT_HTTPHEADER, client->headers);
 }
 
+static bool request(Invocation *invocation, const char *method, const char *path, const char *type, const char *body)
+{
+    if (!invocation->client && !client_open(invocation))
+        return false;
+    set_headers(invocation->client, type);
+    return exchange(invocation, method, path, body);
+}
+
 bool client_send(Invocation *invocation, const char *method, const char *path, const char *type, const char *body,
                  json_t **reply)
 {
     *reply = NULL;
-    if (!invocation->client && !client_open(invocation))
+    return request(invocation, method, path, type, body) && read_reply(invocation, reply);
+}
+
+bool client_get_text(Invocation *invocation, const char *path, Bytes *text)
+{
+    if (!request(invocation, "GET", path, "application/json", NULL))
         return false;
-    set_headers(invocation->client, type);
-    return exchange(invocation, method, path, body) && read_reply(invocation, reply);
+    *text = buffer_bytes(&invocation->client->received);
+    json_t *refusal;
+    return (invocation->client->status == 200 && text->size > 0 && text->data[0] == '{') ||
+           read_reply(invocation, &refusal);
 }
 
 bool client_call(Invocation *invocation, const char *method, const char *path, json_t *body, json_t **reply)

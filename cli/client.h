@@ -1,6 +1,7 @@
 /* Calls the REST API of the server at SKEP_URL, over one connection. */
 #pragma once
 
+#include "base/buffer.h"
 #include "cli/command.h"
 
 #include <jansson.h>
@@ -22,6 +23,9 @@ MUST_CHECK bool client_download(Invocation *invocation, const char *path, int fi
 /* Gets the pages of a list, and makes `reply` an object whose `member` holds the items of all of them, up to `limit`.
  */
 MUST_CHECK bool client_list(Invocation *invocation, const char *path, const char *member, size_t limit, json_t **reply);
+
+/* Gets a reply without parsing it. It holds until the next call. */
+MUST_CHECK bool client_get_text(Invocation *invocation, const char *path, Bytes *text);
 
 /* The status of the last reply. */
 long client_status(const Invocation *invocation);

@@ -1,5 +1,6 @@
 /* `skep partitions`, `skep add-partition`, `skep drop-partition` and `skep repair`. */
 #include "cli/commands.h"
+#include "cli/long_lists.h"
 #include "cli/objects.h"
 #include "schema/partition_name.h"
 
@@ -46,7 +47,7 @@ static bool run_partitions(Invocation *invocation)
     path = rest_query(arena, path, "filter", option_value(invocation, "filter"));
     path = rest_query(arena, path, "limit", arena_printf(arena, "%d", (int)MIN(limit, LARGEST_PAGE)));
     if (invocation->json)
-        return client_list(invocation, path, "Partitions", (size_t)limit, &reply) && print_json(reply);
+        return print_json_list(invocation, path, "Partitions", (size_t)limit);
     Grid grid = {.arena = arena};
     grid_row(&grid, "PARTITION", "CREATED", "LOCATION");
     /* Page by page, since a parsed partition takes many times the memory of its row. */

@@ -185,15 +185,18 @@ static void split_key(Arena *arena, const char *key, const char **database, cons
 static bool walk(Search *search, const char *after, bool (*visit)(void *, Table *))
 {
     Context *context = search->call->context;
-    const char *first_database, *after_table;
-    split_key(context->arena, after ? after : "", &first_database, &after_table);
+    TableQuery query = {.mentioning = search->text};
+    split_key(context->arena, after ? after : "", &query.database, &query.page.after);
     Databases databases;
-    if (!tables_walk(context, &(TableQuery){.database = first_database, .page.after = after_table}, visit, search) ||
-        !databases_list(context, NULL, (Page){.after = first_database}, &databases))
+    if (!tables_walk(context, &query, visit, search) ||
+        !databases_list(context, NULL, (Page){.after = query.database}, &databases))
         return false;
-    EACH (database, databases)
-        if (!search->pager.has_more && !tables_walk(context, &(TableQuery){.database = database->name}, visit, search))
+    query.page.after = NULL;
+    EACH (database, databases) {
+        query.database = database->name;
+        if (!search->pager.has_more && !tables_walk(context, &query, visit, search))
             return false;
+    }
     return true;
 }
 

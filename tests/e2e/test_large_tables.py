@@ -1,6 +1,7 @@
 """Tables that are too large for one slice of work, one batch of names or one search of the index."""
 
 import itertools
+import json
 import random
 import re
 import sqlite3
@@ -130,3 +131,20 @@ def test_partitions_that_await_the_sweep_claim_no_folder(skep, client, db):
     assert shared.exists()
     client.drop_table(db, "u", True)
     assert not shared.exists()
+
+
+@pytest.mark.parametrize("limit", [1, 1000, 2500])
+def test_the_command_joins_pages_into_one_document(skep, rest, filled, limit):
+    printed = json.loads(skep.cli("partitions", f"{filled}.t", "--limit", str(limit), "--json").stdout)
+    assert list(printed) == ["Partitions"]
+    assert len({tuple(item["Values"]) for item in printed["Partitions"]}) == limit
+    first = rest("GET", f"/v1/databases/{filled}/tables/t/partitions", limit=1, exclude_columns="true")
+    assert printed["Partitions"][:1] == first["Partitions"]
+
+
+@pytest.mark.parametrize("text", ["ZÜRICH", "zürich office", "Ü", "H OFF", "[x]"])
+def test_search_ignores_the_case_of_any_letter(client, rest, db, text):
+    client.create_table(table(db, sd__cols=[ttypes.FieldSchema("a", "int", "The Zürich Office [X]")]))
+    client.create_table(table(db, "near_miss", sd__cols=[ttypes.FieldSchema("a", "int", "Zurich {x}")]))
+    found = rest("GET", "/v1/search", text=text, limit=1000)["TableList"]
+    assert [item["Name"] for item in found if item["DatabaseName"] == db] == ["t"]
