@@ -4,10 +4,11 @@ import secrets
 
 import pytest
 
-from engines import Trino, running_spark
+from engines import running_spark
 from support.hive import database
 from support.skep import Skep
 from support.spark_cluster import SparkCluster
+from support.trino_server import Trino
 
 
 @pytest.fixture(scope="session")
