@@ -53,6 +53,7 @@ unit: $(UNIT_TESTS)
 interop: all
 	@scripts/install-packages interop
 	@scripts/install-tools interop trino awscli jdk airflow terraform
+	@scripts/install-prometheus
 	@scripts/install-duckdb
 	@$(TOOLS)/interop/bin/python -m pytest -q tests/interop $(PYTEST_ARGS)
 

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -119,7 +120,10 @@ static bool run_with_files(const Child *child, int input, int output, Error *err
     }
     if (!ended)
         kill(-id, SIGKILL);
-    TEMP_FAILURE_RETRY(waitpid(id, &status, 0));
+    struct rusage usage = {0};
+    TEMP_FAILURE_RETRY(wait4(id, &status, 0, &usage));
+    if (child->peak_bytes)
+        *child->peak_bytes = MAX(*child->peak_bytes, (int64_t)usage.ru_maxrss * 1024);
     if (WIFSIGNALED(status))
         return fail(error, ERROR_INTERNAL, "the child process ended on signal %d (%s)", WTERMSIG(status),
                     g_strsignal(WTERMSIG(status)));

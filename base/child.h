@@ -4,6 +4,8 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+#include <stdint.h>
+
 #define CHILD_SELF "/proc/self/exe"
 
 typedef struct {
@@ -17,6 +19,9 @@ typedef struct {
     void *data;
     const char *const *environment; /* NAME=VALUE, ended by NULL; by default skep's own */
     bool ends_when_asked;           /* it gets SIGTERM instead, and is waited for */
+    /* Optional. Raised to the most memory that it, or any one process that it waited for, held. Linux counts what
+     * this process held when it forked, too. */
+    int64_t *peak_bytes;
 } Child;
 
 /* Appends its standard output. Fails unless it exits with 0; if it exits with 1, its last line is the message. */

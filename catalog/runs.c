@@ -2,6 +2,7 @@
 #include "catalog/runs.h"
 
 #include "catalog/internal.h"
+#include "catalog/run_figures.h"
 
 #include <inttypes.h>
 
@@ -96,6 +97,7 @@ bool run_row_end(Context *context, const Run *run)
     sql_run(context,
             "UPDATE runs SET state = ?, end_time = ?, error = ?, summary = ?, result = ?, log = ? WHERE id = ?",
             run->state, run->end_time, run->error, run->summary, run->result, run->log, run->id);
+    run_figures_add(context, run);
     return true;
 }
 

@@ -9,6 +9,15 @@ enum { RUNS_KEPT = 200 };
 /* The numbers are stored. */
 typedef enum { RUN_RUNNING = 1, RUN_STOPPING, RUN_SUCCEEDED, RUN_FAILED, RUN_STOPPED, RUN_TIMED_OUT } RunState;
 
+/* What a run measured, for catalog/run_figures.h. */
+typedef struct {
+    bool is_idle;          /* it had nothing to do, and so is no part of a baseline */
+    const char *target;    /* DATABASE.TABLE */
+    MaybeInt rows_written; /* set if it committed */
+    int64_t peak_memory;   /* of its children, in bytes */
+    int64_t rules_passed, rules_failed;
+} RunFigures;
+
 typedef struct {
     int64_t id; /* never used twice */
     const char *kind, *name;
@@ -20,6 +29,7 @@ typedef struct {
     Bytes summary, request, result;
     const char *log;
     const char *progress; /* while it is going, and only from run_watch */
+    RunFigures figures;   /* only in the run's own thread */
 } Run;
 typedef LIST(Run) Runs;
 

@@ -144,7 +144,9 @@ bool run_this_child(ActiveRun *active, const Child *child, Buffer *output, Error
         if (!run_may_go_on(active, error))
             return false;
     }
-    bool ok = child_run(child, output, error);
+    Child measured = *child;
+    measured.peak_bytes = &active->run.figures.peak_memory;
+    bool ok = child_run(&measured, output, error);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&scheduler->lock);
     scheduler->children--;
     g_cond_broadcast(&scheduler->changed);
@@ -201,8 +203,10 @@ static void *do_run(void *data)
     run->end_time = MAX(scheduler_now(active->catalog), run->start_time);
     run_log(active, "%s%s%s", run_state_name(run->state), ok ? "" : ": ", ok ? "" : run->error);
     run->log = active->log->str;
-    log_line(ok ? "info" : "warning", "run %" PRId64 " of %s '%s': %s%s%s", run->id, run->kind, run->name,
-             run_state_name(run->state), ok ? "" : ": ", ok ? "" : run->error);
+    log_fields(ok ? "info" : "warning", "run ended", "run", arena_printf(&active->arena, "%" PRId64, run->id), "kind",
+               run->kind, "name", run->name, "state", run_state_name(run->state), "seconds",
+               arena_printf(&active->arena, "%.3f", (double)(run->end_time - run->start_time) / 1000), "error",
+               run->error);
     record_end(&context, run);
     follow_up(active->catalog);
     retire(active);

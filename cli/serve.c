@@ -7,6 +7,7 @@
 #include "cli/spark_options.h"
 #include "crawler/crawlers.h"
 #include "engine/worker.h"
+#include "monitor/webhooks.h"
 #include "pipeline/triggers.h"
 #include "server/http/http.h"
 #include "server/thrift/thrift.h"
@@ -111,13 +112,18 @@ static bool run_serve(Invocation *invocation)
     sigset_t stop_signals;
     prepare_process(&stop_signals);
     int64_t slow_call;
-    if (!option_number(invocation, "slow-call", 0, INT32_MAX, &slow_call) || !catalog_options(invocation, &options) ||
-        !catalog_open(&options, &catalog, invocation->error))
+    Strings urls = option_values(invocation, "webhook");
+    g_unsetenv("SKEP_WEBHOOK"); /* jobs' scripts inherit the environment */
+    if (!webhooks_check(urls, invocation->error) || !option_number(invocation, "slow-call", 0, INT32_MAX, &slow_call) ||
+        !catalog_options(invocation, &options) || !catalog_open(&options, &catalog, invocation->error))
         return false;
     meters_set_slow(catalog_meters(catalog), slow_call);
     workers_clear_scratch(catalog);
-    bool ok = start_backups(catalog, invocation) && serve(catalog, invocation, &stop_signals);
+    Webhooks *webhooks;
+    bool ok = webhooks_start(catalog, urls, &webhooks, invocation->error) && start_backups(catalog, invocation) &&
+              serve(catalog, invocation, &stop_signals);
     scheduler_stop(catalog);
+    webhooks_stop(webhooks);
     catalog_close(catalog);
     return ok;
 }
@@ -135,6 +141,7 @@ static const Option serve_options[] = {
     {"backup-schedule", "CRON", "When they are taken, in UTC", "0 * * * *"},
     {"backup-keep", "COUNT", "How many of them are kept", "48"},
     {"share-state", NULL, "Let other programs, such as Litestream, open the state file", NULL},
+    {"webhook", "URL", "Where to post failed runs, failed gates and drift; may be repeated", NULL},
     {"slow-call", "MILLISECONDS", "Log each call that takes this long; 0 logs none", "1000"},
     {"spark-submit", "PATH", "Spark's spark-submit; without it, no job runs on Spark", NULL},
     {"spark-master", "URL", "The cluster for Spark jobs, such as spark://HOST:7077", NULL},

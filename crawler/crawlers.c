@@ -143,6 +143,12 @@ bool crawl_start(Context *context, Crawler *crawler, bool dry_run, int64_t *run)
     return check(context, crawler) && start_unstored(context, crawler, dry_run, run);
 }
 
+bool crawl_is_dry_run(Context *context, const Run *run)
+{
+    CrawlRequest request;
+    return decode(context, run->request, &request_shape, &request) && request.dry_run;
+}
+
 bool crawl_summary_of(Context *context, const Run *run, CrawlSummary *summary)
 {
     return decode(context, run->summary, &crawl_summary_shape, summary);

@@ -28,6 +28,7 @@ MUST_CHECK bool crawler_start(Context *context, const char *name, bool dry_run, 
 /* Crawls once, storing no crawler. */
 MUST_CHECK bool crawl_start(Context *context, Crawler *crawler, bool dry_run, int64_t *run);
 
+bool crawl_is_dry_run(Context *context, const Run *run);
 /* Zeroed where the run has none. */
 MUST_CHECK bool crawl_summary_of(Context *context, const Run *run, CrawlSummary *summary);
 MUST_CHECK bool crawl_report_of(Context *context, const Run *run, CrawlReport *report);

@@ -6,6 +6,8 @@
 #include "base/version.h"
 #include "catalog/backup/schedule.h"
 #include "catalog/census.h"
+#include "monitor/run_metrics.h"
+#include "monitor/webhooks.h"
 
 #include <glib.h>
 #include <sys/statvfs.h>
@@ -65,10 +67,7 @@ static bool collect_backups(Context *context, Buffer *out)
 }
 
 static Collector *const collectors[] = {
-    collect_process,
-    collect_calls,
-    collect_catalog,
-    collect_backups,
+    collect_process, collect_calls, collect_catalog, collect_backups, collect_runs, collect_webhooks,
 };
 
 void monitor_scrape(Catalog *catalog, Arena *arena, Buffer *out)

@@ -62,10 +62,20 @@ static void log_report(ActiveRun *active, const RunReport *report)
                 report->target);
 }
 
+static void note_figures(const RunReport *report, RunFigures *figures)
+{
+    figures->is_idle = report->empty;
+    figures->target = report->target;
+    figures->rows_written = (MaybeInt){report->rows_out, report->committed};
+    EACH (rule, report->rules)
+        ++*(rule->passed ? &figures->rules_passed : &figures->rules_failed);
+}
+
 void run_record(Context *context, ActiveRun *active, Run *run, RunOutcome outcome)
 {
     RunReport brief = *outcome.report;
     log_report(active, &brief);
+    note_figures(&brief, &run->figures);
     outcome.rule_count = (int64_t)brief.rules.count;
     run->result = stored_encode(context, &outcome_shape, &outcome);
     brief.partitions = (Strings){0};

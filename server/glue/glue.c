@@ -1,6 +1,7 @@
 /* Finds the operation that X-Amz-Target names. */
 #include "server/glue/glue.h"
 
+#include "catalog/census.h"
 #include "server/operations.h"
 
 #include <glib.h>
@@ -55,6 +56,7 @@ static void refuse_unknown(HttpExchange *exchange, const char *target)
         error_set(&error, ERROR_UNSUPPORTED,
                   "the X-Amz-Target header is missing. POST / is the Glue API and STS's GetCallerIdentity; REST is "
                   "under /v1/");
+    meters_count(catalog_meters(exchange->catalog), &(MeteredCall){"glue", "unknown", .outcome = error.code});
     api_refuse(exchange, JSON_GLUE, &error, "UnknownOperationException", 0);
 }
 

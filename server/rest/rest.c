@@ -1,6 +1,7 @@
 /* Routes a REST request to its operation, and gathers the request from the path, the query and the body. */
 #include "server/rest/rest.h"
 
+#include "catalog/census.h"
 #include "server/rest/openapi.h"
 #include "server/rest/routes.h"
 
@@ -80,6 +81,7 @@ static void refuse_route(HttpExchange *exchange, const char *allowed)
         error_set(&error, ERROR_NOT_FOUND, "there is no route %.300s. The routes are listed at " OPENAPI_PATH,
                   exchange->path);
     }
+    meters_count(catalog_meters(exchange->catalog), &(MeteredCall){"rest", "unknown", .outcome = error.code});
     api_refuse(exchange, JSON_REST, &error, "UnknownOperationException", allowed ? HTTP_METHOD_NOT_ALLOWED : 0);
 }
 
