@@ -232,10 +232,11 @@ class TestDescriptions:
                     parameter["required"] and parameter["in"] == "query" for parameter in methods["get"]["parameters"]
                 ):
                     continue
-                if "application/octet-stream" in methods["get"]["responses"]["200"]["content"]:
-                assert rest.send("GET", path).headers["Content-Type"] == "application/octet-stream"
-                continue
-            schema = methods["get"]["responses"]["200"]["content"]["application/json"]["schema"]
+                content = methods["get"]["responses"]["200"]["content"]
+                if "application/json" not in content:
+                    assert rest.send("GET", path.format(**places)).headers["Content-Type"] in content
+                    continue
+                schema = content["application/json"]["schema"]
                 reply = rest("GET", path.format(**places))
                 OAS30Validator(schema | {"components": openapi["components"]}).validate(reply)
                 assert set(reply) <= set(schema["properties"])
