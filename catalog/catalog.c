@@ -15,14 +15,30 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { HOUSEKEEPING_SECONDS = 10 };
+
+/* A state file that was copied into place has whatever mode the copy gave it. */
+static void make_private(Arena *arena, const char *state_file)
+{
+    static const char *const suffixes[] = {"", "-wal", "-shm"};
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+        const char *path = text_concat(arena, state_file, suffixes[i]);
+        struct stat status;
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && (status.st_mode & (S_IRWXG | S_IRWXO)))
+            log_warning("'%s' holds secrets, and was open to other users: %s", path,
+                        chmod(path, status.st_mode & S_IRWXU) == 0 ? "it is now private"
+                                                                   : "its mode cannot be changed");
+    }
+}
 
 static bool lock_state(Catalog *catalog, const char *state_file, Error *error)
 {
     if (g_mkdir_with_parents(catalog->data_folder, 0777) != 0)
         return fail(error, ERROR_IO, "cannot make data folder '%s': %s", catalog->data_folder, g_strerror(errno));
+    make_private(&catalog->arena, state_file);
     return state_file_lock(state_file, O_RDWR | O_CREAT, &catalog->lock_file, error);
 }
 
@@ -111,6 +127,20 @@ bool catalog_open(const CatalogOptions *options, Catalog **result, Error *error)
     catalog->settler = g_thread_new("settler", commit_keep_house, catalog);
     *result = catalog;
     return true;
+}
+
+bool catalog_open_keys(const char *data_folder, Catalog **result, Error *error)
+{
+    Catalog *catalog = *result = g_new0(Catalog, 1);
+    catalog->data_folder = arena_strdup(&catalog->arena, data_folder);
+    catalog->lock_file = -1;
+    catalog->meters = meters_new();
+    const char *state_file = location_join(&catalog->arena, data_folder, STATE_FILE);
+    if (lock_state(catalog, state_file, error) && store_open(state_file, false, &catalog->store, error) &&
+        access_keys_load(&(Context){.catalog = catalog, .arena = &catalog->arena, .error = error}))
+        return true;
+    catalog_close(catalog);
+    return false;
 }
 
 void catalog_close(Catalog *catalog)

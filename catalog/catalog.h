@@ -21,6 +21,8 @@ typedef struct {
 
 /* Creates or migrates the state, and settles the folder work and the commits that a crash left. */
 MUST_CHECK bool catalog_open(const CatalogOptions *options, Catalog **catalog, Error *error);
+/* Opens the state for catalog/access_keys.h alone. It needs no warehouse, since it seeds and recovers nothing. */
+MUST_CHECK bool catalog_open_keys(const char *data_folder, Catalog **catalog, Error *error);
 /* No call may be in flight. */
 void catalog_close(Catalog *catalog);
 

@@ -3,6 +3,8 @@
 
 #include "base/buffer.h"
 #include "base/version.h"
+#include "cli/client_key.h"
+#include "server/net.h"
 
 #include <arpa/inet.h>
 #include <curl/curl.h>
@@ -17,6 +19,8 @@ typedef struct Client {
     struct curl_slist *headers;
     const char *url;
     const char *origin; /* for messages: the URL may hold a password */
+    AwsCredentials key;
+    int folder_file; /* through which the owner's socket is named, or -1 */
     Buffer received;
     long status;
     json_t *replies;
@@ -42,9 +46,8 @@ static bool is_this_machine(const char *host)
     return text_equal_nocase(host, "localhost") || g_str_has_suffix(host, ".localhost");
 }
 
-static bool client_open(Invocation *invocation)
+static bool open_url(Invocation *invocation, const char *given)
 {
-    const char *given = g_getenv("SKEP_URL");
     char *url = arena_strdup(invocation->arena, text_is_empty(given) ? DEFAULT_URL : given);
     for (size_t length = strlen(url); length > 0 && url[length - 1] == '/'; length--)
         url[length - 1] = '\0';
@@ -56,6 +59,7 @@ static bool client_open(Invocation *invocation)
     Client *client = invocation->client = arena_new(invocation->arena, Client);
     g_autofree char *origin = g_uri_to_string_partial(parts, G_URI_HIDE_USERINFO);
     client->url = url;
+    client->folder_file = -1;
     client->origin = arena_strdup(invocation->arena, origin);
     client->replies = json_array();
     CURL *curl = client->curl = curl_easy_init();
@@ -73,10 +77,44 @@ static bool client_open(Invocation *invocation)
     return true;
 }
 
-static bool exchange(Invocation *invocation, const char *method, const char *path, const char *body)
+static bool client_open(Invocation *invocation)
+{
+    if (!open_url(invocation, g_getenv("SKEP_URL")))
+        return false;
+    Client *client = invocation->client;
+    const char *authorities = g_getenv("SKEP_CA_FILE");
+    if (!text_is_empty(authorities)) {
+        if (access(authorities, R_OK) != 0)
+            return fail(invocation->error, ERROR_INVALID_ARGUMENT, "cannot read SKEP_CA_FILE '%s': %s", authorities,
+                        g_strerror(errno));
+        curl_easy_setopt(client->curl, CURLOPT_CAINFO, authorities);
+        curl_easy_setopt(client->curl, CURLOPT_CAPATH, NULL);
+    }
+    return client_key_read(invocation->arena, &client->key, invocation->error);
+}
+
+bool client_open_as_owner(Invocation *invocation, const char *data_folder)
+{
+    if (!open_url(invocation, "http://localhost"))
+        return false;
+    g_autofree char *path = net_owners_socket(data_folder, &invocation->client->folder_file);
+    return (path && curl_easy_setopt(invocation->client->curl, CURLOPT_UNIX_SOCKET_PATH, path) == CURLE_OK) ||
+           fail(invocation->error, ERROR_IO, "cannot open data folder '%s': %s", data_folder, g_strerror(errno));
+}
+
+static const char *advice_for(const Client *client, CURLcode code)
+{
+    bool is_plain = text_equal(g_uri_peek_scheme(client->url), "http");
+    if (code == CURLE_PEER_FAILED_VERIFICATION)
+        return ". Set SKEP_CA_FILE to the authority of its certificate, and use a host that the certificate names";
+    if (is_plain && (code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR || code == CURLE_UNSUPPORTED_PROTOCOL))
+        return ". If it has --tls-cert, start SKEP_URL with https://";
+    return code == CURLE_SSL_CONNECT_ERROR ? ". If it has no --tls-cert, start SKEP_URL with http://" : "";
+}
+
+static bool exchange(Invocation *invocation, const char *method, const char *url, const char *body)
 {
     Client *client = invocation->client;
-    g_autofree char *url = g_strconcat(client->url, path, NULL);
     client->received.size = 0;
     curl_easy_setopt(client->curl, CURLOPT_URL, url);
     if (body)
@@ -92,8 +130,8 @@ static bool exchange(Invocation *invocation, const char *method, const char *pat
     if (code == CURLE_COULDNT_CONNECT)
         return fail(invocation->error, ERROR_IO,
                     "no server answers at %s: start one with `skep serve`, or set SKEP_URL", client->origin);
-    return fail(invocation->error, ERROR_IO, "no answer from skep's HTTP port at %s: %s", client->origin,
-                *client->problem ? client->problem : curl_easy_strerror(code));
+    return fail(invocation->error, ERROR_IO, "no answer from skep's HTTP port at %s: %s%s", client->origin,
+                *client->problem ? client->problem : curl_easy_strerror(code), advice_for(client, code));
 }
 
 static ErrorCode code_of(long status)
@@ -130,7 +168,7 @@ static bool read_reply(Invocation *invocation, json_t **reply)
                 client->origin, client->status);
 }
 
-static void set_headers(Client *client, const char *type)
+static void set_headers(Client *client, const char *method, const char *url, const char *type, const char *body)
 {
     g_autofree char *author = g_strconcat("X-Skep-Author: ", g_get_user_name(), NULL);
     g_autofree char *content = g_strconcat("Content-Type: ", type, NULL);
@@ -138,6 +176,11 @@ static void set_headers(Client *client, const char *type)
     client->headers = curl_slist_append(NULL, "Expect:");
     client->headers = curl_slist_append(client->headers, g_strdelimit(author, "\r\n", ' '));
     client->headers = curl_slist_append(client->headers, content);
+    Arena arena = {0};
+    Parameters proof = client_key_headers(&arena, &client->key, method, url, bytes_of(body));
+    EACH (header, proof)
+        client->headers = curl_slist_append(client->headers, text_concat(&arena, header->key, ": ", header->value));
+    arena_release(&arena);
     curl_easy_setopt(client->curl, CURLOPT_HTTPHEADER, client->headers);
 }
 
@@ -145,8 +188,9 @@ static bool request(Invocation *invocation, const char *method, const char *path
 {
     if (!invocation->client && !client_open(invocation))
         return false;
-    set_headers(invocation->client, type);
-    return exchange(invocation, method, path, body);
+    g_autofree char *url = g_strconcat(invocation->client->url, path, NULL);
+    set_headers(invocation->client, method, url, type, body);
+    return exchange(invocation, method, url, body);
 }
 
 bool client_send(Invocation *invocation, const char *method, const char *path, const char *type, const char *body,
@@ -247,6 +291,8 @@ void client_close(Invocation *invocation)
     if (!client)
         return;
     curl_easy_cleanup(client->curl);
+    if (client->folder_file >= 0)
+        close(client->folder_file);
     curl_slist_free_all(client->headers);
     buffer_release(&client->received);
     json_decref(client->replies);

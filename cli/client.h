@@ -27,6 +27,9 @@ MUST_CHECK bool client_list(Invocation *invocation, const char *path, const char
 /* Gets a reply without parsing it. It holds until the next call. */
 MUST_CHECK bool client_get_text(Invocation *invocation, const char *path, Bytes *text);
 
+/* Makes the calls that follow go to the socket in a server's data folder, which needs no key. */
+MUST_CHECK bool client_open_as_owner(Invocation *invocation, const char *data_folder);
+
 /* The status of the last reply. */
 long client_status(const Invocation *invocation);
 /* Frees the replies so far, for a command that goes on calling. */

@@ -50,11 +50,14 @@ static GOptionContext *new_parser(Arena *arena, const Command *command, Slots sl
     GOptionContext *parser = g_option_context_new(NULL);
     g_option_context_add_main_entries(parser, entries.items, NULL);
     g_option_context_set_summary(parser, text_concat(arena, command->summary, "."));
-    g_option_context_set_description(parser, text_concat(arena,
-                                                         command->is_server
-                                                             ? "Each option is also SKEP_<OPTION> in the environment."
-                                                             : "The server is at SKEP_URL (default: " DEFAULT_URL ").",
-                                                         "\n\nExample:\n  ", command->example));
+    g_option_context_set_description(
+        parser,
+        text_concat(arena,
+                    command->is_server
+                        ? "Each option is also SKEP_<OPTION> in the environment."
+                        : "The server is at SKEP_URL (default: " DEFAULT_URL
+                          "). SKEP_KEY gives an access key, and\nSKEP_CA_FILE the authority of its certificate.",
+                    "\n\nExample:\n  ", command->example));
     return parser;
 }
 

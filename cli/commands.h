@@ -37,3 +37,4 @@ extern const Command events_command;
 extern const Command locks_command;
 extern const Command unlock_command;
 extern const Command import_command;
+extern const Command key_command;

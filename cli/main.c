@@ -43,6 +43,7 @@ static const Command *const commands[] = {
     &import_command,
     &backup_command,
     &check_command,
+    &key_command,
     &crawl_command,
     &crawlers_command,
     &crawl_report_command,

@@ -4,13 +4,12 @@
 #include "catalog/backup/schedule.h"
 #include "catalog/census.h"
 #include "cli/commands.h"
+#include "cli/ports.h"
 #include "cli/spark_options.h"
 #include "crawler/crawlers.h"
 #include "engine/worker.h"
 #include "monitor/webhooks.h"
 #include "pipeline/triggers.h"
-#include "server/http/http.h"
-#include "server/thrift/thrift.h"
 
 #include <glib.h>
 #include <malloc.h>
@@ -49,43 +48,33 @@ static void print_banner(const Catalog *catalog, const Listener *thrift, const L
 {
     fprintf(stderr,
             "skep " SKEP_VERSION " is ready\n"
-            "  Thrift      thrift://%s\n"
-            "  Glue, REST  http://%s\n"
+            "  Thrift      thrift://%s%s\n"
+            "  Glue, REST  %s://%s\n"
             "  State       %s\n"
             "  Warehouse   %s\n"
             "Spark:  spark-sql --conf spark.hadoop.hive.metastore.uris=thrift://%s\n"
             "Trino:  hive.metastore.uri=thrift://%s\n",
-            thrift->address, http->address, catalog_data_folder(catalog), catalog_warehouse(catalog), thrift->address,
-            thrift->address);
+            thrift->address, thrift->tls ? " with TLS" : "", http->tls ? "https" : "http", http->address,
+            catalog_data_folder(catalog), catalog_warehouse(catalog), thrift->address, thrift->address);
 }
 
-static bool serve(Catalog *catalog, const Invocation *invocation, const sigset_t *stop_signals)
+static bool serve(Catalog *catalog, const Invocation *invocation, Ports *ports, const sigset_t *stop_signals)
 {
     Error *error = invocation->error;
-    Listener thrift_port = {0}, http_port = {0};
-    if (!net_listen(option_value(invocation, "thrift"), "--thrift", "an allow-list", &thrift_port, error) ||
-        !net_listen(option_value(invocation, "http"), "--http", "access keys", &http_port, error))
-        return false;
     static const Runner *const runners[] = {&crawler_runner,    &crawl_runner,      &job_runner,     &dry_runner,
                                             &compaction_runner, &evaluation_runner, &trigger_runner, NULL};
     SparkSetup *spark = arena_new(invocation->arena, SparkSetup);
-    if (!spark_options(invocation, thrift_port.address, http_port.address, spark) ||
+    if (!spark_options(invocation, ports->runs_thrift->address, ports->runs_http->address, spark) ||
         !scheduler_start(
             catalog, &(SchedulerOptions){.runners = runners, .follow_up = pipeline_follow_up, .spark = spark}, error))
         return false;
-    ThriftServer *thrift = thrift_start(catalog, &thrift_port);
-    HttpServer *http;
-    bool ok = http_start(catalog, &http_port, &http, error);
-    if (ok) {
-        print_banner(catalog, &thrift_port, &http_port);
-        int signal_number;
-        sigwait(stop_signals, &signal_number);
-        log_info("stopping: finishing the calls in flight");
-        catalog_end_waits(catalog);
-        http_stop(http);
-    }
-    thrift_stop(thrift);
-    return ok;
+    if (!ports_serve(ports, catalog, error))
+        return false;
+    print_banner(catalog, &ports->thrift, &ports->http);
+    int signal_number;
+    sigwait(stop_signals, &signal_number);
+    log_info("stopping: finishing the calls in flight");
+    return true;
 }
 
 /* Before any thread starts, so that all inherit it. */
@@ -120,8 +109,10 @@ static bool run_serve(Invocation *invocation)
     meters_set_slow(catalog_meters(catalog), slow_call);
     workers_clear_scratch(catalog);
     Webhooks *webhooks;
-    bool ok = webhooks_start(catalog, urls, &webhooks, invocation->error) && start_backups(catalog, invocation) &&
-              serve(catalog, invocation, &stop_signals);
+    Ports ports = {0};
+    bool ok = webhooks_start(catalog, urls, &webhooks, invocation->error) && ports_open(invocation, catalog, &ports) &&
+              start_backups(catalog, invocation) && serve(catalog, invocation, &ports, &stop_signals);
+    ports_close(&ports, catalog);
     scheduler_stop(catalog);
     webhooks_stop(webhooks);
     catalog_close(catalog);
@@ -133,6 +124,11 @@ static const Option serve_options[] = {
     {"warehouse", "URI", "Where managed tables go (default: warehouse, in the data folder)", NULL},
     {"thrift", "HOST:PORT", "Address for Thrift", "127.0.0.1:9083"},
     {"http", "HOST:PORT", "Address for HTTP", "127.0.0.1:9084"},
+    {"thrift-allow", "CIDR", "Addresses that may connect to Thrift; may be repeated", NULL},
+    {"tls-cert", "FILE", "The server's certificate and its chain, in PEM; turns TLS on", NULL},
+    {"tls-key", "FILE", "That certificate's private key, in PEM", NULL},
+    {"tls-only", "PORT", "Use TLS only for thrift, or only for http (default: both)", NULL},
+    {"thrift-client-ca", "FILE", "Thrift clients must show a certificate from an authority in this PEM file", NULL},
     {"allow-path", "LOCATION", "Another place where skep may touch files; may be repeated", NULL},
     {"event-retention", "SECONDS", "How long events are kept", "86400"},
     {"lock-timeout", "SECONDS", "How long a lock outlives its last heartbeat", "300"},

@@ -4,7 +4,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <linux/inet_diag.h>
+#include <linux/netlink.h>
+#include <linux/sock_diag.h>
 #include <netdb.h>
+#include <netinet/tcp.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -98,4 +102,34 @@ bool net_listen_for_owner(const char *folder, Listener *listener, Error *error)
     }
     close(folder_file);
     return ok;
+}
+
+bool net_peer_is_own_user(int connection)
+{
+    struct sockaddr_in ours = {0}, theirs = {0};
+    if (getsockname(connection, (struct sockaddr *)&ours, &(socklen_t){sizeof ours}) != 0 ||
+        getpeername(connection, (struct sockaddr *)&theirs, &(socklen_t){sizeof theirs}) != 0)
+        return false;
+    struct {
+        struct nlmsghdr head;
+        struct inet_diag_req_v2 body;
+    } question = {{.nlmsg_len = sizeof question, .nlmsg_type = SOCK_DIAG_BY_FAMILY, .nlmsg_flags = NLM_F_REQUEST},
+                  {.sdiag_family = AF_INET,
+                   .sdiag_protocol = IPPROTO_TCP,
+                   .id = {.idiag_sport = theirs.sin_port,
+                          .idiag_dport = ours.sin_port,
+                          .idiag_src = {theirs.sin_addr.s_addr},
+                          .idiag_dst = {ours.sin_addr.s_addr},
+                          .idiag_cookie = {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}}}};
+    struct {
+        struct nlmsghdr head;
+        struct inet_diag_msg body;
+    } answer = {0};
+    int kernel = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+    bool answered = kernel >= 0 && send(kernel, &question, sizeof question, 0) > 0 &&
+                    recv(kernel, &answer, sizeof answer, 0) == sizeof answer;
+    close(kernel);
+    /* A socket that has been closed reads as root's. */
+    return answered && answer.head.nlmsg_type == SOCK_DIAG_BY_FAMILY && answer.body.idiag_state == TCP_ESTABLISHED &&
+           answer.body.idiag_uid == geteuid();
 }

@@ -9,12 +9,13 @@
 typedef struct {
     int socket;
     char address[ADDRESS_SIZE]; /* as bound, so port 0 reads as the one chosen */
-    bool is_exposed;            /* not on loopback */
+    bool is_exposed;            /* not on loopback, or to be treated so */
     bool is_owners;             /* the socket in the data folder, which only skep's own user can reach */
 
     /* The caller sets these, and keeps what they point to for as long as the port is served. */
-    const Tls *tls;   /* NULL for a plain port */
-    Networks allowed; /* for Thrift; empty allows all */
+    const Tls *tls;     /* NULL for a plain port */
+    Networks allowed;   /* for Thrift; empty allows all */
+    bool only_own_user; /* for Thrift on 127.0.0.1 */
 } Listener;
 
 /* Takes HOST:PORT. `option` names the setting in messages. `missing_guard` says what a host that is not a loopback one
@@ -28,6 +29,9 @@ void net_remove_owners_socket(const char *folder);
 /* A path of that socket that is short enough to connect to, however deep the folder lies. The caller frees it, and then
  * closes `folder_file`. NULL, with errno set, if the folder cannot be opened. */
 char *net_owners_socket(const char *folder, int *folder_file);
+
+/* Whether the other end of a connection on 127.0.0.1 is an open socket of this process's user. */
+bool net_peer_is_own_user(int connection);
 
 /* As HOST:PORT. */
 bool net_describe(const struct sockaddr *address, socklen_t size, char text[ADDRESS_SIZE]);

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "catalog/census.h"
+#include "server/http/caller.h"
 
 #include <glib.h>
 
@@ -32,6 +33,7 @@ const Operation *const api_operation_tables[] = {
     api_partition_write_operations,
     api_import_operations,
     api_backup_operations,
+    api_key_operations,
     NULL,
 };
 /* clang-format on */
@@ -77,6 +79,7 @@ static void end_reply(HttpExchange *exchange, JsonForm form)
 
 void api_refuse(HttpExchange *exchange, JsonForm form, const Error *error, const char *type, int status)
 {
+    type = exchange->refusal ? exchange->refusal : type;
     Parameter members[] = {{"__type", type ? type : api_error_type(error->code)}, {"Message", error->message}};
     exchange->status = status ? status : errors[error->code].status;
     if (!status && form == JSON_GLUE && exchange->status != HTTP_SERVER_ERROR)
@@ -86,9 +89,11 @@ void api_refuse(HttpExchange *exchange, JsonForm form, const Error *error, const
     end_reply(exchange, form);
 }
 
-/* Neither header is checked: the author is who the client says it is, as over Thrift. */
+/* Without keys neither header is checked: the author is who the client says it is, as over Thrift. */
 static const char *author_of(const HttpExchange *exchange)
 {
+    if (exchange->caller.name)
+        return exchange->caller.name;
     const char *author = http_header(exchange, "X-Skep-Author"), *signature = http_header(exchange, "Authorization");
     const char *key = signature ? strstr(signature, "Credential=") : NULL;
     if (text_is_empty(author) && key) {
@@ -128,6 +133,22 @@ static void meter(const Operation *operation, const ApiCall *call, int64_t start
                     database && !table ? text_member(operation, call->request, "Name") : table);
 }
 
+AccessRole api_role_needed(const Operation *operation)
+{
+    if (operation->flags & OPERATION_ADMIN)
+        return ACCESS_ADMIN;
+    return operation->flags & OPERATION_WRITES ? ACCESS_WRITE : ACCESS_READ;
+}
+
+static bool permit(const Operation *operation, ApiCall *call)
+{
+    if (caller_require(call->caller, api_role_needed(operation), operation->name, call->context->error))
+        return true;
+    call->status = HTTP_FORBIDDEN;
+    call->error_type = "AccessDeniedException";
+    return false;
+}
+
 static bool run(const Operation *operation, ApiCall *call)
 {
     call->catalog_id = catalog_id_of(operation, call->request);
@@ -152,12 +173,13 @@ void api_answer(HttpExchange *exchange, const Operation *operation, JsonForm for
                        .author = operation->flags & OPERATION_WRITES ? author_of(exchange) : NULL,
                        .source = form == JSON_GLUE ? "glue" : "rest"};
     ApiCall call = {.context = &context,
+                    .caller = &exchange->caller,
                     .form = form,
                     .request = arena_alloc(exchange->arena, operation->request->size),
                     .reply = operation->reply ? arena_alloc(exchange->arena, operation->reply->size) : NULL,
                     .out = exchange->reply};
     int64_t start = g_get_monotonic_time();
-    bool ok = read(exchange, operation, &call, data) && run(operation, &call);
+    bool ok = permit(operation, &call) && read(exchange, operation, &call, data) && run(operation, &call);
     meter(operation, &call, start, ok);
     if (!ok) {
         api_refuse(exchange, form, &error, call.error_type, form == JSON_REST ? call.status : 0);

@@ -15,6 +15,7 @@ enum {
 
 typedef struct {
     Context *context;
+    const Caller *caller;
     JsonForm form;
     const char *catalog_id; /* as the request gave it, or else DEFAULT_ACCOUNT */
     void *request;
@@ -38,8 +39,7 @@ typedef enum {
     OPERATION_CREATES = 1 << 2,   /* REST answers 201; otherwise 200, or 204 if there is no reply */
     OPERATION_REST_ONLY = 1 << 3, /* Glue has no such call */
 
-    /* Once there are access keys, this needs the role admin. Otherwise OPERATION_WRITES needs write, and the rest read.
-     */
+    /* It needs a key with the role admin. Otherwise OPERATION_WRITES needs write, and the rest read. */
     OPERATION_ADMIN = 1 << 4,
     OPERATION_SENDS_FILE = 1 << 8, /* the reply is a file, and no JSON */
 } OperationFlags;
@@ -84,6 +84,7 @@ extern const Operation api_partition_read_operations[];
 extern const Operation api_partition_write_operations[];
 extern const Operation api_import_operations[];
 extern const Operation api_backup_operations[];
+extern const Operation api_key_operations[];
 /* clang-format on */
 
 /* The arrays above, ended by NULL. */
@@ -100,6 +101,8 @@ typedef bool RequestReader(HttpExchange *exchange, const Operation *operation, A
 void api_answer(HttpExchange *exchange, const Operation *operation, JsonForm form, RequestReader *read, void *data);
 /* `type` and `status` may be NULL and 0, for those of the error's code. */
 void api_refuse(HttpExchange *exchange, JsonForm form, const Error *error, const char *type, int status);
+
+AccessRole api_role_needed(const Operation *operation);
 
 /* The name of Glue's exception. */
 const char *api_error_type(ErrorCode code);

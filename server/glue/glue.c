@@ -72,8 +72,32 @@ static void answer(HttpExchange *exchange)
         refuse_unknown(exchange, target);
 }
 
+/* STS has XML for errors too, and its own names for them. */
+static void refuse_identity(HttpExchange *exchange, const Error *error)
+{
+    static const Parameter codes[] = {{"UnrecognizedClientException", "InvalidClientTokenId"},
+                                      {"InvalidSignatureException", "SignatureDoesNotMatch"},
+                                      {"MissingAuthenticationTokenException", "MissingAuthenticationToken"}};
+    const char *code = "IncompleteSignature";
+    for (size_t i = 0; i < G_N_ELEMENTS(codes); i++)
+        if (text_equal(codes[i].key, exchange->refusal))
+            code = codes[i].value;
+    g_autofree char *text = g_markup_printf_escaped(
+        "<ErrorResponse><Error><Type>Sender</Type><Code>%s</Code><Message>%s</Message></Error></ErrorResponse>", code,
+        error->message);
+    exchange->status = HTTP_FORBIDDEN;
+    exchange->content_type = "text/xml";
+    buffer_append_text(exchange->reply, text);
+}
+
 static void refuse(HttpExchange *exchange, int status, const Error *error)
 {
+    if (status == HTTP_UNAUTHORIZED && asks_for_identity(exchange)) {
+        refuse_identity(exchange, error);
+        return;
+    }
+    if (status == HTTP_UNAUTHORIZED)
+        status = HTTP_BAD_REQUEST; /* as for every fault of the client's */
     api_refuse(exchange, JSON_GLUE, error, status == HTTP_FORBIDDEN ? "AccessDeniedException" : NULL, status);
 }
 

@@ -4,6 +4,7 @@
  * a call for events blocks for as long as its client asks, so a fixed pool would let either starve the rest. */
 #include "server/http/http.h"
 
+#include "server/http/caller.h"
 #include "server/http/origin.h"
 #include "server/http/protocols.h"
 
@@ -25,6 +26,7 @@ enum {
 
 struct HttpServer {
     Catalog *catalog;
+    Listener listener;
     struct MHD_Daemon *daemon;
     atomic_int answering;
     atomic_bool stopping;
@@ -114,6 +116,13 @@ static enum MHD_Result begin_request(Session *session)
     const char *length = http_header(exchange, "Content-Length");
     if (length && g_ascii_strtoull(length, NULL, 10) > session->protocol->largest_body)
         return refuse_body(session);
+    /* A refusal now would close the connection, so a small body is read first. */
+    bool is_large = http_header(exchange, "Transfer-Encoding") ||
+                    (length && g_ascii_strtoull(length, NULL, 10) > KEPT_BUFFER_BYTES);
+    if (is_large && !session->protocol->is_public && !http_screen(exchange, &error)) {
+        session->protocol->refuse(exchange, HTTP_UNAUTHORIZED, &error);
+        return send_reply(exchange);
+    }
     session->left_body_unread = false;
     return MHD_YES;
 }
@@ -127,7 +136,12 @@ static enum MHD_Result answer_request(HttpServer *server, Session *session)
     if (server->stopping)
         return MHD_NO;
     session->exchange.body = buffer_bytes(&session->body);
-    session->protocol->answer(&session->exchange);
+    Error error;
+    error_clear(&error);
+    if (session->protocol->is_public || http_identify(&session->exchange, &error))
+        session->protocol->answer(&session->exchange);
+    else
+        session->protocol->refuse(&session->exchange, HTTP_UNAUTHORIZED, &error);
     return send_reply(&session->exchange);
 }
 
@@ -141,6 +155,7 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
     if (!session) {
         session = *state = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
         session->exchange = (HttpExchange){.catalog = server->catalog,
+                                           .listener = &server->listener,
                                            .arena = &session->arena,
                                            .connection = connection,
                                            .method = method,
@@ -207,9 +222,19 @@ bool http_start(Catalog *catalog, const Listener *listener, HttpServer **result,
 {
     HttpServer *server = g_new0(HttpServer, 1);
     server->catalog = catalog;
+    server->listener = *listener;
+    const Tls *tls = listener->tls;
+    struct MHD_OptionItem tls_options[] = {
+        {tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, tls ? tls->certificate : NULL},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, tls ? tls->key : NULL},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
+        {MHD_OPTION_END, 0, NULL},
+    };
     /* clang-format off */
     server->daemon = MHD_start_daemon(
-        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request, server,
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC | (tls ? MHD_USE_TLS : 0),
+        0, NULL, NULL, on_request, server,
+        MHD_OPTION_ARRAY, tls_options,
         MHD_OPTION_LISTEN_SOCKET, listener->socket,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,

@@ -3,6 +3,7 @@
 
 #include "monitor/scrape.h"
 #include "server/glue/glue.h"
+#include "server/http/caller.h"
 #include "server/rest/rest.h"
 #include "server/thrift/thrift.h"
 
@@ -33,7 +34,12 @@ static void answer_metrics(HttpExchange *exchange)
 static void answer_thrift(HttpExchange *exchange)
 {
     Error error = {0};
-    const char *user = http_header(exchange, "x-actor-username");
+    const char *user = exchange->caller.name ? exchange->caller.name : http_header(exchange, "x-actor-username"), *call;
+    if (exchange->caller.role < ACCESS_WRITE && !thrift_only_reads(exchange->arena, exchange->body, &call) &&
+        !caller_require(&exchange->caller, ACCESS_WRITE, call, &error)) {
+        refuse_in_text(exchange, HTTP_FORBIDDEN, &error);
+        return;
+    }
     exchange->content_type = THRIFT_TYPE;
     if (user && !g_utf8_validate(user, -1, NULL))
         error_set(&error, ERROR_INVALID_ARGUMENT, "x-actor-username is not UTF-8");
@@ -43,7 +49,7 @@ static void answer_thrift(HttpExchange *exchange)
 
 const HttpProtocol *http_protocol_for(const HttpExchange *exchange)
 {
-    static const HttpProtocol health = {.answer = answer_health, .refuse = refuse_in_text};
+    static const HttpProtocol health = {.is_public = true, .answer = answer_health, .refuse = refuse_in_text};
     static const HttpProtocol metrics = {.answer = answer_metrics, .refuse = refuse_in_text};
     static const HttpProtocol thrift = {
         .largest_body = THRIFT_LARGEST_REQUEST, .answer = answer_thrift, .refuse = refuse_in_text};

@@ -9,7 +9,7 @@ static bool import_objects(ApiCall *call)
 
 const Operation api_import_operations[] = {
     {"ImportObjects", import_objects, &import_batch_shape, &import_report_shape,
-     .flags = OPERATION_WRITES | OPERATION_REST_ONLY, .route = "POST /v1/import",
+     .flags = OPERATION_ADMIN | OPERATION_WRITES | OPERATION_REST_ONLY, .route = "POST /v1/import",
      .summary = "Copy in a batch of another metastore's objects, as `skep import` does"},
     {0},
 };

@@ -79,7 +79,7 @@ const Operation api_lock_operations[] = {
      STRUCT_OF(Request, MEMBER(Request, database, "DatabaseName", &string_shape),
                MEMBER(Request, table, "TableName", &string_shape)),
      STRUCT_OF(Reply, MEMBER(Reply, locks, "Locks", LIST_OF(&summary_shape), .flags = FIELD_FILLED)),
-     .flags = OPERATION_WRITES | OPERATION_REST_ONLY, /* listing clears the expired ones */
+     .flags = OPERATION_WAITS | OPERATION_REST_ONLY, /* listing clears the expired ones, so it is no READING */
      .route = "GET /v1/locks", .summary = "List the locks that are held or awaited"},
     {"ReleaseLock", release_lock, STRUCT_OF(Request, MEMBER(Request, id, "Id", &i64_shape)),
      .flags = OPERATION_WRITES | OPERATION_REST_ONLY,

@@ -191,11 +191,11 @@ static void add_operation(Document *document, json_t *paths, const Operation *op
     g_string_replace(path, "...}", "}", 0);
     if (!json_object_get(paths, path->str))
         json_object_set_new(paths, path->str, json_object());
-    json_object_set_new(json_object_get(paths, path->str),
-                        text_lower(document->arena, route_method(document->arena, operation)),
-                        json_pack("{ss ss* so so* so}", "operationId", operation->name, "summary", operation->summary,
-                                  "parameters", parameters_of(document, operation), "requestBody",
-                                  body_of(document, operation), "responses", responses_of(document, operation)));
+    json_object_set_new(
+        json_object_get(paths, path->str), text_lower(document->arena, route_method(document->arena, operation)),
+        json_pack("{ss ss* ss so so* so}", "operationId", operation->name, "summary", operation->summary, "x-role",
+                  access_role_name(api_role_needed(operation)), "parameters", parameters_of(document, operation),
+                  "requestBody", body_of(document, operation), "responses", responses_of(document, operation)));
 }
 
 static int append_piece(const char *piece, size_t size, void *out)
@@ -215,5 +215,8 @@ void openapi_write(Arena *arena, Buffer *out)
             add_operation(&document, paths, operation);
     json_auto_t *root = json_pack("{ss s{ss ss} so s{so}}", "openapi", "3.0.3", "info", "title", "skep", "version",
                                   SKEP_VERSION, "paths", paths, "components", "schemas", document.schemas);
+    json_object_set_new(json_object_get(root, "components"), "securitySchemes",
+                        json_pack("{s{ss ss}}", "accessKey", "type", "http", "scheme", "basic"));
+    json_object_set_new(root, "security", json_pack("[{} {s[]}]", "accessKey"));
     json_dump_callback(root, append_piece, out, JSON_INDENT(1));
 }

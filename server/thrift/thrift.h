@@ -20,3 +20,5 @@ void thrift_stop(ThriftServer *server);
 /* Answers one whole message, as in an HTTP body. Fails, having changed nothing, if it is not one. `user` may be NULL.
  */
 MUST_CHECK bool thrift_answer(Catalog *catalog, const char *user, Bytes request, Buffer *reply, Error *error);
+/* Whether that message can change nothing. Sets `name` to its call's. */
+bool thrift_only_reads(Arena *arena, Bytes request, const char **name);

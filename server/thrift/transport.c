@@ -79,7 +79,7 @@ static const char *handshake_problem(gnutls_session_t session, int status)
 
 bool transport_admit(Transport *transport, const Listener *listener)
 {
-    if (!listener->tls && listener->allowed.count == 0)
+    if (!listener->tls && listener->allowed.count == 0 && !listener->only_own_user)
         return true;
     struct sockaddr_storage address = {0};
     socklen_t size = sizeof address;
@@ -87,6 +87,8 @@ bool transport_admit(Transport *transport, const Listener *listener)
         return false;
     if (listener->allowed.count > 0 && !networks_contain(listener->allowed, (struct sockaddr *)&address))
         return refuse(&address, size, "--thrift-allow does not list it");
+    if (listener->only_own_user && !net_peer_is_own_user(transport->socket))
+        return refuse(&address, size, "that port is for skep's own Spark jobs");
     int status = listener->tls ? shake_hands(transport, listener->tls) : 0;
     if (status >= 0)
         return true;
