@@ -22,9 +22,9 @@ TOOLS := $(abspath $(or $(SKEP_TOOLS),.tools))
 project_files = $(wildcard $(shell git ls-files --cached --others --exclude-standard $1))
 C_FILES = $(call project_files,'*.c' '*.h')
 TYPED_PYTHON = $(call project_files,'bench/*.py' 'scripts/*.py' 'tests/support/*.py' 'engine/spark/python/*.py')
-SHELL_SCRIPTS = $(shell grep -lE '^\#!.*\b(ba)?sh$$' $(call project_files,.ci scripts bench examples tests))
+SHELL_SCRIPTS = $(shell grep -lE '^\#!.*\b(ba)?sh$$' $(call project_files,.ci scripts packaging bench examples tests))
 
-.PHONY: all run demo test unit interop hive-tests bench fuzz lint format clean
+.PHONY: all install uninstall deb run demo test unit interop hive-tests bench fuzz lint format clean
 .SECONDARY:
 
 all:
@@ -34,6 +34,21 @@ all:
 run: all
 	@scripts/install-duckdb || echo "Serving without DuckDB: jobs fail until scripts/install-duckdb succeeds." >&2
 	@exec build/skep serve
+
+PREFIX ?= /usr/local
+install uninstall: export PREFIX := $(PREFIX)
+
+install: all
+	@scripts/install-duckdb
+	@scripts/install-files install
+
+uninstall:
+	@scripts/install-files uninstall
+
+deb: all
+	@scripts/install-packages deb
+	@scripts/install-duckdb
+	@scripts/build-deb
 
 demo: all
 	@scripts/install-duckdb

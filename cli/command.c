@@ -19,13 +19,27 @@ typedef struct {
 } Slot;
 typedef LIST(Slot) Slots;
 
+Options command_options(Arena *arena, const Command *command)
+{
+    Options options = {0};
+    for (const Option *option = command->options; option && option->name; option++)
+        *list_add(arena, &options) = *option;
+    if (!command->is_server)
+        *list_add(arena, &options) = json_option;
+    return options;
+}
+
+const char *option_help(Arena *arena, const Option *option)
+{
+    return option->standard ? text_concat(arena, option->help, " (default: ", option->standard, ")") : option->help;
+}
+
 static Slots slots_of(Arena *arena, const Command *command)
 {
     Slots slots = {0};
-    for (const Option *option = command->options; option && option->name; option++)
+    Options options = command_options(arena, command);
+    EACH (option, options)
         list_add(arena, &slots)->option = option;
-    if (!command->is_server)
-        list_add(arena, &slots)->option = &json_option;
     return slots;
 }
 
@@ -34,13 +48,12 @@ static GOptionContext *new_parser(Arena *arena, const Command *command, Slots sl
     LIST(GOptionEntry) entries = {0};
     EACH (slot, slots) {
         const Option *option = slot->option;
-        *list_add(arena, &entries) = (GOptionEntry){
-            .long_name = option->name,
-            .arg = option->placeholder ? G_OPTION_ARG_FILENAME_ARRAY : G_OPTION_ARG_NONE,
-            .arg_data = option->placeholder ? (void *)&slot->values : &slot->flag,
-            .description = option->standard ? text_concat(arena, option->help, " (default: ", option->standard, ")")
-                                            : option->help,
-            .arg_description = option->placeholder};
+        *list_add(arena, &entries) =
+            (GOptionEntry){.long_name = option->name,
+                           .arg = option->placeholder ? G_OPTION_ARG_FILENAME_ARRAY : G_OPTION_ARG_NONE,
+                           .arg_data = option->placeholder ? (void *)&slot->values : &slot->flag,
+                           .description = option_help(arena, option),
+                           .arg_description = option->placeholder};
     }
     *list_add(arena, &entries) = (GOptionEntry){.long_name = G_OPTION_REMAINING,
                                                 .arg = G_OPTION_ARG_FILENAME_ARRAY,

@@ -48,6 +48,13 @@ struct Invocation {
     struct Client *client;
 };
 
+typedef LIST(Option) Options;
+
+/* Its own, and --json where it takes that. */
+Options command_options(Arena *arena, const Command *command);
+/* With its default. */
+const char *option_help(Arena *arena, const Option *option);
+
 /* `argv` starts with the command's name. Reports any failure, and returns the exit code. */
 int command_run(const Command *command, int argc, char **argv);
 

@@ -1,6 +1,7 @@
 /* Picks the command. */
 #include "base/version.h"
 #include "cli/commands.h"
+#include "cli/manual.h"
 #include "cli/output.h"
 #include "crawler/child.h"
 #include "engine/compute/compute.h"
@@ -55,7 +56,9 @@ static void print_usage(FILE *out)
     fputs("Usage: skep COMMAND [OPTION...]\n\nCommands:\n", out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         fprintf(out, "  %-16s%s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nRun `skep COMMAND --help` for its options and an example.\n", out);
+    fputs("\nRun `skep COMMAND --help` for its options and an example.\n"
+          "skep --version, --man and --completion bash|zsh print the release, a man page and shell completion.\n",
+          out);
 }
 
 int main(int argc, char **argv)
@@ -78,6 +81,17 @@ int main(int argc, char **argv)
     if (text_equal(name, "--version")) {
         puts("skep " SKEP_VERSION);
         return EXIT_SUCCESS;
+    }
+    Commands all = {.items = commands, .count = G_N_ELEMENTS(commands)};
+    if (text_equal(name, "--man")) {
+        print_man_page(all);
+        return EXIT_SUCCESS;
+    }
+    if (text_equal(name, "--completion")) {
+        if (argc == 3 && print_completion(all, argv[2]))
+            return EXIT_SUCCESS;
+        print_note("skep: --completion takes bash or zsh");
+        return EXIT_USAGE;
     }
     bool asked = text_equal(name, "--help") || text_equal(name, "-h") || text_equal(name, "help");
     if (!asked && *name)
