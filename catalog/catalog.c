@@ -36,7 +36,7 @@ static void make_private(Arena *arena, const char *state_file)
 
 static bool lock_state(Catalog *catalog, const char *state_file, Error *error)
 {
-    if (g_mkdir_with_parents(catalog->data_folder, 0777) != 0)
+    if (g_mkdir_with_parents(catalog->data_folder, 0755) != 0)
         return fail(error, ERROR_IO, "cannot make data folder '%s': %s", catalog->data_folder, g_strerror(errno));
     make_private(&catalog->arena, state_file);
     return state_file_lock(state_file, O_RDWR | O_CREAT, &catalog->lock_file, error);

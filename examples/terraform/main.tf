@@ -8,6 +8,14 @@ terraform {
 
 variable "endpoint" { default = "http://127.0.0.1:9084" }
 
+# From `skep key create`, with the role write. A server without keys takes any.
+variable "access_key" { default = "unused" }
+
+variable "secret_key" {
+  default   = "unused"
+  sensitive = true
+}
+
 # It holds raw/ as examples/clickstream/generate fills it, and pipeline.yaml.
 variable "lake" { default = "s3://lake" }
 
@@ -15,8 +23,8 @@ variable "since" { default = "2026-02-16" }
 
 provider "aws" {
   region                      = "us-east-1"
-  access_key                  = "unused"
-  secret_key                  = "unused"
+  access_key                  = var.access_key
+  secret_key                  = var.secret_key
   skip_credentials_validation = true
   skip_metadata_api_check     = true
   skip_requesting_account_id  = true

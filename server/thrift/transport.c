@@ -69,6 +69,7 @@ static const char *handshake_problem(gnutls_session_t session, int status)
     case GNUTLS_E_UNSUPPORTED_VERSION_PACKET:
         return "it does not speak TLS 1.2 or 1.3. Turn on the client's SSL setting";
     case GNUTLS_E_FATAL_ALERT_RECEIVED:
+    case GNUTLS_E_DECRYPTION_FAILED: /* OpenSSL sends that alert in the clear */
         return "it broke off the handshake. Does it trust --tls-cert, and does that name this host?";
     case GNUTLS_E_TIMEDOUT:
         return "its handshake stalled";

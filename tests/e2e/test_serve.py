@@ -55,8 +55,6 @@ def test_a_file_that_is_not_skeps_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["--thrift", "0.0.0.0:0"], "not a loopback address"),
-        (["--http", "0.0.0.0:0"], "not a loopback address"),
         (["--thrift", "9083"], "--thrift takes HOST:PORT"),
         (["--event-retention", "soon"], "--event-retention takes a whole number from 1"),
         (["--allow-path", ""], "--allow-path needs a value"),

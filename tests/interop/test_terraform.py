@@ -1,10 +1,11 @@
-"""OpenTofu, with the AWS provider, declares the example pipeline, which then runs."""
+"""OpenTofu, with the AWS provider and an access key, declares the example pipeline, which then runs."""
 
 import os
 import shutil
 import subprocess
 from pathlib import Path
 
+from support.access import new_key
 from support.loopback import safe_environment, wait_until
 from support.skep import PROJECT
 
@@ -13,7 +14,9 @@ CLICKSTREAM = PROJECT / "examples/clickstream"
 
 
 def test_the_declared_pipeline_runs_changes_in_place_and_goes(private_skep, tmp_path):
-    skep, glue = private_skep, private_skep.glue()
+    skep, key = private_skep, new_key(private_skep.data, "terraform", "write")
+    skep.env |= key.env
+    glue = key.glue(skep)
     shutil.copy(PROJECT / "examples/terraform/main.tf", tmp_path)
     shutil.copy(CLICKSTREAM / "pipeline.yaml", skep.lake)
     subprocess.run([CLICKSTREAM / "generate", skep.lake / "raw", "1", "2026-02-16", "2026-02-17"], check=True)
@@ -25,6 +28,8 @@ def test_the_declared_pipeline_runs_changes_in_place_and_goes(private_skep, tmp_
         "CHECKPOINT_DISABLE": "1",
         "TF_INPUT": "0",
         "TF_VAR_endpoint": skep.url,
+        "TF_VAR_access_key": key.id,
+        "TF_VAR_secret_key": key.secret,
         "TF_VAR_lake": f"file:{skep.lake}",
     }
 

@@ -12,6 +12,8 @@ from support.aws import aws_client
 from support.loopback import HOST
 from support.skep import Skep, run_skep
 
+GET_NAME = b"\x80\x01\x00\x01\x00\x00\x00\x07getName\x00\x00\x00\x01\x00"  # the smallest Thrift call
+
 
 class Key(NamedTuple):
     id: str
