@@ -129,7 +129,7 @@ static void meter(const Operation *operation, const ApiCall *call, int64_t start
         return;
     const char *database = text_member(operation, call->request, "DatabaseName");
     const char *table = text_member(operation, call->request, "TableName");
-    meters_log_slow(&metered, context->author, database,
+    meters_log_slow(&metered, call->caller->name ? call->caller->name : context->author, database,
                     database && !table ? text_member(operation, call->request, "Name") : table);
 }
 

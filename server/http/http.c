@@ -4,6 +4,7 @@
  * a call for events blocks for as long as its client asks, so a fixed pool would let either starve the rest. */
 #include "server/http/http.h"
 
+#include "catalog/census.h"
 #include "server/http/caller.h"
 #include "server/http/origin.h"
 #include "server/http/protocols.h"
@@ -101,6 +102,13 @@ static enum MHD_Result refuse_body(Session *session)
     return send_reply(&session->exchange);
 }
 
+static void refuse_key(Session *session, const Error *error)
+{
+    meters_count(catalog_meters(session->exchange.catalog),
+                 &(MeteredCall){"http", "unauthorized", .outcome = ERROR_REFUSED});
+    session->protocol->refuse(&session->exchange, HTTP_UNAUTHORIZED, error);
+}
+
 /* Refuses at once what the headers rule out. */
 static enum MHD_Result begin_request(Session *session)
 {
@@ -120,7 +128,7 @@ static enum MHD_Result begin_request(Session *session)
     bool is_large = http_header(exchange, "Transfer-Encoding") ||
                     (length && g_ascii_strtoull(length, NULL, 10) > KEPT_BUFFER_BYTES);
     if (is_large && !session->protocol->is_public && !http_screen(exchange, &error)) {
-        session->protocol->refuse(exchange, HTTP_UNAUTHORIZED, &error);
+        refuse_key(session, &error);
         return send_reply(exchange);
     }
     session->left_body_unread = false;
@@ -141,7 +149,7 @@ static enum MHD_Result answer_request(HttpServer *server, Session *session)
     if (session->protocol->is_public || http_identify(&session->exchange, &error))
         session->protocol->answer(&session->exchange);
     else
-        session->protocol->refuse(&session->exchange, HTTP_UNAUTHORIZED, &error);
+        refuse_key(session, &error);
     return send_reply(&session->exchange);
 }
 

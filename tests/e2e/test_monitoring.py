@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from hive_metastore.ttypes import NoSuchObjectException
 
+from support.access import new_key
 from support.loopback import CLOSED_URL, wait_until
 from support.monitoring import Receiver, Scrape, log_records
 from support.pipeline import LocalStore, Pipeline
@@ -85,6 +86,12 @@ def test_a_client_cannot_invent_labels(private_skep):
     scrape = Scrape(private_skep)
     assert "invented" not in scrape.text.lower()
     assert scrape.all("skep_calls_total", operation="unknown") == [3, 3, 3]
+
+
+def test_requests_without_a_key_are_counted(private_skep):
+    key = new_key(private_skep.data, "prometheus", "read")
+    assert Rest(private_skep.http_port).send("GET", "/metrics").status == 401
+    assert Scrape(private_skep, key.basic)("skep_calls_total", protocol="http", operation="unauthorized") == 1
 
 
 def test_the_catalog_is_counted(private_skep):

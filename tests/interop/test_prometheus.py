@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from support.access import new_key
 from support.loopback import HOST, free_port, wait_until
 from support.monitoring import Scrape
 from support.pipeline import LocalStore, Pipeline
@@ -112,7 +113,7 @@ class Prometheus(Server):
         settings["rule_files"] = [str(ALERTS)]
         (scrape,) = settings["scrape_configs"]
         scrape["static_configs"][0]["targets"] = [f"{HOST}:{skep.http_port}"]
-        scrape["basic_auth"] |= key
+        scrape["basic_auth"] |= {"username": key.id, "password": key.secret}
         (root / "prometheus.yml").write_text(yaml.safe_dump(settings))
 
     def command(self):
@@ -147,10 +148,11 @@ def failed_gate(start_skep, tmp_path):
 
 
 def test_prometheus_scrapes_skep_and_raises_an_alert(failed_gate, tmp_path):
-    scrape = Scrape(failed_gate)
+    key = new_key(failed_gate.data, "prometheus", "read")
+    scrape = Scrape(failed_gate, key.basic)
     promtool("check", "metrics", input=scrape.text)
     used = {name for rule in RULES for name in re.findall(r"skep_\w+", rule["expr"])}
     assert {re.sub("_(bucket|count)$", "", name) for name in used} <= scrape.names
-    with Prometheus(tmp_path / "prometheus", failed_gate, {}) as prometheus:
+    with Prometheus(tmp_path / "prometheus", failed_gate, key) as prometheus:
         alert = wait_until(lambda: prometheus.alerts().get("SkepQualityGateFailed"), "the alert", 90, 0.2)
     assert alert["annotations"]["summary"] == "The job d_out failed its quality gate: see `skep run-report d_out`"
