@@ -81,20 +81,21 @@ class Trino(Server):
         """Forgets USE and SET SESSION."""
         self.connection = Connection(HOST, self.port, user=user, timezone="UTC", request_timeout=120)
 
-    def use_thrift(self, uri: str, security: str = "allow-all") -> Self:
+    def use_thrift(self, uri: str, security: str = "allow-all", settings: Properties | None = None) -> Self:
         thrift = {
             "hive.metastore.uri": uri,
             "hive.metastore-timeout": "60s",
             "hive.metastore.thrift.client.max-retries": "0",  # a retry would hide a passing fault
+            **(settings or {}),
         }
         return self.use(hive=thrift, iceberg=thrift, security=security)
 
-    def use_glue(self, url: str, warehouse: str) -> Self:
+    def use_glue(self, url: str, warehouse: str, key: tuple[str, str] = (ACCESS_KEY, SECRET_KEY)) -> Self:
         glue = {
             "hive.metastore.glue.endpoint-url": url,
             "hive.metastore.glue.region": REGION,
-            "hive.metastore.glue.aws-access-key": ACCESS_KEY,
-            "hive.metastore.glue.aws-secret-key": SECRET_KEY,
+            "hive.metastore.glue.aws-access-key": key[0],
+            "hive.metastore.glue.aws-secret-key": key[1],
             "hive.metastore.glue.default-warehouse-dir": warehouse,
             "hive.metastore.glue.max-error-retries": "0",
         }
