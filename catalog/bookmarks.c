@@ -54,7 +54,7 @@ bool bookmark_files(Context *context, int64_t bookmark, const char *slot, StepRa
 
 static bool find_step(Context *context, const char *kind, const char *job, int64_t run, int64_t *step)
 {
-    *step = sql_number(context, "SELECT step FROM bookmark_steps WHERE job = ? AND run = ? AND by_run", job, run);
+    *step = sql_number(context, "SELECT max(step) FROM bookmark_steps WHERE job = ? AND run = ? AND by_run", job, run);
     if (*step)
         return true;
     *step = sql_number(context, "SELECT max(step) FROM bookmark_steps WHERE job = ? AND run < ?", job, run);
@@ -201,9 +201,9 @@ static bool read_history(Context *context, const char *job, BookmarkHistory *his
 {
     *history = (BookmarkHistory){
         .version = sql_number(context, "SELECT version FROM bookmark_versions WHERE job = ?", job),
-        .runs = sql_number(context, "SELECT count(*) FROM bookmark_steps WHERE job = ? AND by_run", job)};
-    g_autoptr(Query) rows =
-        sql(context, "SELECT run FROM bookmark_steps WHERE job = ? AND by_run ORDER BY step DESC LIMIT 2", job);
+        .runs = sql_number(context, "SELECT count(DISTINCT run) FROM bookmark_steps WHERE job = ? AND by_run", job)};
+    g_autoptr(Query) rows = sql(
+        context, "SELECT DISTINCT run FROM bookmark_steps WHERE job = ? AND by_run ORDER BY step DESC LIMIT 2", job);
     for (int i = 0; sql_next(rows); i++)
         *(i ? &history->previous_run : &history->run) = sql_int(rows, 0);
     return true;

@@ -28,6 +28,8 @@ struct ActiveRun {
     int64_t deadline;
     RunState interruption; /* what run_may_go_on found, or 0 */
     bool stop_wanted;
+    void *call_state; /* while it takes calls */
+    bool is_entered;
     GString *log;
     char *progress;
 };
@@ -58,8 +60,12 @@ void run_set_timeout(ActiveRun *active, int64_t seconds)
 bool run_may_go_on(ActiveRun *active, Error *error)
 {
     Scheduler *scheduler = active->catalog->scheduler;
+    /* The ports close before the scheduler does, and wait for a caller that has entered. */
+    bool is_shutting_down = !store_sleep(active->catalog->store, 0);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&scheduler->lock);
-    if (active->stop_wanted || scheduler->closing) {
+    if (active->is_entered && !active->call_state)
+        return fail(error, ERROR_REFUSED, "the run is ending");
+    if (active->stop_wanted || scheduler->closing || (is_shutting_down && active->call_state)) {
         active->interruption = RUN_STOPPED;
         return fail(error, ERROR_REFUSED,
                     active->stop_wanted ? "it was stopped" : "it was stopped because skep shut down");
@@ -271,6 +277,35 @@ static ActiveRun *find_active(Scheduler *scheduler, int64_t id)
         if (((ActiveRun *)link->data)->run.id == id)
             return link->data;
     return NULL;
+}
+
+void run_take_calls(ActiveRun *active, void *state)
+{
+    Scheduler *scheduler = active->catalog->scheduler;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&scheduler->lock);
+    active->call_state = state;
+    while (active->is_entered)
+        g_cond_wait(&scheduler->changed, &scheduler->lock);
+}
+
+bool run_enter(Context *context, int64_t id, ActiveRun **active, void **state)
+{
+    Scheduler *scheduler = context->catalog->scheduler;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&scheduler->lock);
+    while ((*active = find_active(scheduler, id)) && (*active)->is_entered)
+        g_cond_wait(&scheduler->changed, &scheduler->lock);
+    if (!*active || !(*state = (*active)->call_state))
+        return refuse(context, ERROR_NOT_FOUND, "run %" PRId64 " is not running a script", id);
+    (*active)->is_entered = true;
+    return true;
+}
+
+void run_leave(ActiveRun *active)
+{
+    Scheduler *scheduler = active->catalog->scheduler;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&scheduler->lock);
+    active->is_entered = false;
+    g_cond_broadcast(&scheduler->changed);
 }
 
 bool run_stop(Context *context, int64_t id)

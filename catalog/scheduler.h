@@ -52,7 +52,15 @@ MUST_CHECK bool run_stop(Context *context, int64_t id);
 /* As run_get, after waiting up to so long for its end; of one that is still going, with its progress and log so far. */
 MUST_CHECK bool run_watch(Context *context, int64_t id, int64_t milliseconds, Run **run);
 
+/* Becomes the one caller of a run that takes calls, and may then act for its thread until run_leave. Fails with
+ * ERROR_NOT_FOUND for any other run. */
+MUST_CHECK bool run_enter(Context *context, int64_t id, ActiveRun **active, void **state);
+void run_leave(ActiveRun *active);
+
 /* The rest is for a run's own thread. */
+
+/* Takes calls, whose callers are given `state`. NULL takes no more, and waits for the caller that has entered. */
+void run_take_calls(ActiveRun *active, void *state);
 
 void run_set_timeout(ActiveRun *active, int64_t seconds);
 /* Fails once the run is stopped or out of time. The scheduler then records it so, if `work` fails. */

@@ -6,7 +6,6 @@
 #include "engine/delivery.h"
 #include "engine/sources.h"
 #include "engine/target.h"
-#include "schema/partition_name.h"
 
 enum { PREVIEW_ROWS = 20 };
 
@@ -77,22 +76,13 @@ static bool select_input(Attempt *attempt)
 {
     Context *context = attempt->worker->context;
     const JobRunOptions *options = attempt->options;
-    const char *name = attempt->job->name;
     SourceRequest request = {.job = attempt->job,
                              .sources = attempt->job->sources,
                              .arguments = options->arguments,
-                             .take = options->bookmark == BOOKMARK_DISABLE ? TAKE_ALL : TAKE_NEW,
                              .dry_run = options->dry_run,
                              .active = attempt->worker->active};
-    if (options->from_run || options->to_run) {
-        request.take = TAKE_CONSUMED;
-        if (options->bookmark != BOOKMARK_PAUSE || !options->from_run || !options->to_run)
-            return fail(context->error, ERROR_INVALID_ARGUMENT,
-                        "a range of runs needs both ends, and a paused bookmark");
-        if (!bookmark_step_of_run(context, JOB_KIND, name, options->from_run, &request.steps.after) ||
-            !bookmark_step_of_run(context, JOB_KIND, name, options->to_run, &request.steps.through))
-            return false;
-    }
+    if (!sources_choose_take(context, options, &request))
+        return false;
     bool ok = sources_select(context, &request, &attempt->selection);
     report_selection(context->arena, &attempt->selection, attempt->worker->report);
     attempt->selection.step.run = options->id;
@@ -158,18 +148,12 @@ static bool group_files(Context *context, const Output *output, TableCommit *com
     EACH (file, output->files) {
         if (file->values.count != table->partition_keys.count)
             return fail(context->error, ERROR_INTERNAL, "the child process wrote a file that has no partition");
-        const char *name = partition_name(arena, table->partition_keys, file->values);
-        size_t position = GPOINTER_TO_SIZE(g_hash_table_lookup(positions, name));
-        if (!position) {
-            SlotChange *change = list_add(arena, &commit->changes);
-            if (!slot_get_equal(context, table, name, &change->slot) ||
-                !slot_require_format(table, &change->slot, context->error))
-                return false;
+        size_t position;
+        if (!target_change_for(context, commit, positions, file->values, &position))
+            return false;
+        if (position == groups->count)
             list_add(arena, groups);
-            position = groups->count;
-            g_hash_table_insert(positions, (char *)name, GSIZE_TO_POINTER(position));
-        }
-        *list_add(arena, &groups->items[position - 1]) = *file;
+        *list_add(arena, &groups->items[position]) = *file;
     }
     return true;
 }

@@ -68,6 +68,18 @@ bool sources_hold(Context *context, JobSources sources, Hold *hold)
     return hold_begin(context, hold);
 }
 
+bool sources_choose_take(Context *context, const JobRunOptions *options, SourceRequest *request)
+{
+    request->take = options->bookmark == BOOKMARK_DISABLE ? TAKE_ALL : TAKE_NEW;
+    if (!options->from_run && !options->to_run)
+        return true;
+    request->take = TAKE_CONSUMED;
+    if (options->bookmark != BOOKMARK_PAUSE || !options->from_run || !options->to_run)
+        return fail(context->error, ERROR_INVALID_ARGUMENT, "a range of runs needs both ends, and a paused bookmark");
+    return bookmark_step_of_run(context, JOB_KIND, request->job->name, options->from_run, &request->steps.after) &&
+           bookmark_step_of_run(context, JOB_KIND, request->job->name, options->to_run, &request->steps.through);
+}
+
 typedef struct {
     Context *context;
     const SourceRequest *request;
@@ -92,7 +104,7 @@ static bool discover(const Reading *reading, const Filter *filter, SurveyedParti
     Context *context = reading->context;
     const Table *table = reading->listing->table;
     Survey survey;
-    if (table->managed || parameters_get(table->parameters, CREATED_BY_JOB))
+    if (table->managed || parameters_get(table->parameters, CREATED_BY_JOB) || reading->request->partitions.items)
         return true;
     if (!partitions_survey_within(context, table, table, filter, &survey))
         return false;
@@ -102,6 +114,18 @@ static bool discover(const Reading *reading, const Filter *filter, SurveyedParti
         return false;
     reading->report->new_partitions = (int64_t)found->count;
     return true;
+}
+
+static void keep_named(Slots *slots, Strings names)
+{
+    g_autoptr(GHashTable) wanted = g_hash_table_new(g_str_hash, g_str_equal);
+    size_t kept = 0;
+    EACH (name, names)
+        g_hash_table_add(wanted, (char *)*name);
+    EACH (slot, *slots)
+        if (g_hash_table_contains(wanted, slot->name))
+            slots->items[kept++] = *slot;
+    slots->count = kept;
 }
 
 static bool find_partitions(const Reading *reading, const Filter *filter)
@@ -121,6 +145,8 @@ static bool find_partitions(const Reading *reading, const Filter *filter)
                                                                 .values = folder->values,
                                                                 .location = folder->location,
                                                                 .place = place_of(context->arena, folder->location)};
+    if (reading->request->partitions.items)
+        keep_named(&listing->slots, reading->request->partitions);
     EACH (slot, listing->slots)
         if (!slot_require_format(listing->table, slot, context->error))
             return false;
@@ -169,7 +195,7 @@ static bool list_source(const Reading *reading)
         !filter_parse_with(context->arena, reading->source->where, FILTER_SQL, listing->table->partition_keys,
                            &reading->request->arguments, &filter, context->error) ||
         !(listing->table->partition_keys.count ? find_partitions(reading, filter) : list_unpartitioned(reading)) ||
-        !slots_list(context, listing->slots))
+        (!reading->request->lists_no_files && !slots_list(context, listing->slots)))
         return false;
     EACH (slot, listing->slots)
         leave_out_empty_files(slot);
@@ -181,6 +207,11 @@ static bool describe_bookmark(const Reading *reading, Bookmark *bookmark)
     Context *context = reading->context;
     const Table *table = reading->listing->table;
     const char *location, *keys = "";
+    if (!table) {
+        *bookmark =
+            (Bookmark){.source = reading->source->name, .table_name = reading->report->table, .partition_keys = keys};
+        return true;
+    }
     if (!table_plain_location(context, table, &location))
         return false;
     EACH (key, table->partition_keys)
@@ -225,7 +256,7 @@ static bool find_bookmark(Reading *reading)
                         "the bookmark to read all of %s",
                         stored->table_name, wanted->table_name);
         }
-        if (is_orphan(reading->request->job, stored)) {
+        if (!reading->request->is_one_of_several && is_orphan(reading->request->job, stored)) {
             orphan = stored;
             orphans += is_same_table(stored, wanted);
             heir = is_same_table(stored, wanted) ? stored : heir;
@@ -337,7 +368,9 @@ static bool take_by_bookmark(Reading *reading)
 
 static bool read_source(Reading *reading, bool has_bookmark)
 {
-    if (!list_source(reading))
+    if (reading->request->folders)
+        reading->listing->slots = *reading->request->folders;
+    else if (!list_source(reading))
         return false;
     *reading->plan = (PlanSource){reading->source->name, reading->listing->table, .resolve = reading->source->resolve};
     if (has_bookmark)
@@ -364,7 +397,8 @@ bool sources_select(Context *context, const SourceRequest *request, Selection *s
                            list_add(arena, &selection->listings),
                            list_add(arena, &selection->plans),
                            .report = list_add(arena, &selection->reports)};
-        *reading.report = (SourceReport){.name = source->name, .table = text_lower(arena, source->table)};
+        *reading.report = (SourceReport){.name = source->name,
+                                         .table = request->folders ? source->table : text_lower(arena, source->table)};
         bool has_bookmark = job && job_source_has_bookmark(job, source);
         if (!read_source(&reading, has_bookmark)) {
             error_prefix(context->error, "source %s: ", source->name);

@@ -18,7 +18,16 @@ typedef struct {
     StepRange steps;
     bool dry_run;      /* new partitions are read, and not registered */
     ActiveRun *active; /* for its log; may be NULL */
+
+    /* For a script, which names one source at a time. */
+    bool is_one_of_several; /* so a bookmark of another name is no orphan */
+    bool lists_no_files;
+    Strings partitions;   /* if set, the names of the only ones to read */
+    const Slots *folders; /* if set, the source is these files, and no table */
 } SourceRequest;
+
+/* Sets `take` and `steps` by the run's bookmark option. */
+MUST_CHECK bool sources_choose_take(Context *context, const JobRunOptions *options, SourceRequest *request);
 
 typedef struct {
     Table *table;

@@ -5,6 +5,7 @@
 #include "catalog/bookmarks.h"
 #include "catalog/follow_ups.h"
 #include "engine/quality/dqdl.h"
+#include "schema/json.h"
 #include "schema/wire.h"
 
 #include <glib.h>
@@ -13,7 +14,7 @@
 
 enum { MOST_UPSTREAM_JOBS = 1000 };
 
-/* What Glue keeps for its own workers. skep only hands it back. */
+/* What Glue keeps for its own workers. skep hands it back, and reads only their type and number. */
 typedef struct {
     const char *role, *mode, *log_uri, *security, *version, *worker_type, *execution_class, *window;
     MaybeBool queuing;
@@ -89,6 +90,20 @@ bool stored_job_get(Context *context, const char *name, StoredJob *job)
 {
     Definition *definition;
     return definition_get(context, JOB_KIND, name, &definition) && stored_job_of(context, definition, job);
+}
+
+bool stored_job_is_script(const StoredJob *job)
+{
+    return job->command && (!job->command->name || text_equal(job->command->name, SCRIPT_COMMAND));
+}
+
+bool stored_job_workers(Context *context, const StoredJob *job, Workers *workers)
+{
+    JobExtras extras = {0};
+    bool ok = !job->glue_extras || json_decode(context->arena, bytes_of(job->glue_extras), &job_extras_shape, &extras,
+                                               JSON_SKIP_UNKNOWN, context->error);
+    *workers = (Workers){extras.worker_type, extras.workers};
+    return ok;
 }
 
 bool rules_check(Arena *arena, const char *rules, Error *error)

@@ -6,6 +6,7 @@
 
 #define RULESET_KIND "ruleset"
 #define SQL_COMMAND "sql"
+#define SCRIPT_COMMAND "glueetl"
 
 enum { MOST_RETRIES = 10, MOST_CONCURRENT_RUNS = 1000, LONGEST_TIMEOUT_MINUTES = 10080, LONGEST_RULES = 65536 };
 
@@ -49,6 +50,16 @@ MUST_CHECK bool stored_job_of(Context *context, const Definition *definition, St
 MUST_CHECK bool stored_job_save(Context *context, StoredJob *job, bool is_new);
 /* With its runs and bookmarks, but not its output. Fails with ERROR_RUNNING. */
 MUST_CHECK bool stored_job_delete(Context *context, const char *name);
+
+/* As in Glue, a command without a name is SCRIPT_COMMAND. */
+bool stored_job_is_script(const StoredJob *job);
+
+typedef struct {
+    const char *type;
+    MaybeInt count;
+} Workers;
+
+MUST_CHECK bool stored_job_workers(Context *context, const StoredJob *job, Workers *workers);
 
 /* job_check, and the rules on its settings, its schedule and its quality rules. */
 MUST_CHECK bool job_check_whole(Arena *arena, const Job *job, Error *error);

@@ -5,6 +5,7 @@
 #include "catalog/discovery.h"
 #include "catalog/tables.h"
 #include "engine/sources.h"
+#include "schema/partition_name.h"
 #include "schema/widen.h"
 
 static const char *names_of(Arena *arena, Columns columns)
@@ -15,7 +16,7 @@ static const char *names_of(Arena *arena, Columns columns)
     return names;
 }
 
-static bool check_layout(Context *context, const JobTarget *target, const Table *table)
+bool target_check_layout(Context *context, const JobTarget *target, const Table *table)
 {
     Columns keys = table->partition_keys;
     bool same = keys.count == target->partition_by.count;
@@ -51,7 +52,7 @@ bool target_get(Context *context, const JobTarget *target, Table **table)
     if (!table_name_parse(context->arena, target->table, &name, context->error))
         return false;
     if (table_get(context, name.database, name.name, table)) {
-        if (!table_require_format(*table, true, context->error) || !check_layout(context, target, *table))
+        if (!table_require_format(*table, true, context->error) || !target_check_layout(context, target, *table))
             return false;
         location = table_location(*table);
     } else {
@@ -162,4 +163,20 @@ bool target_fit(Context *context, const char *job, const JobTarget *target, cons
 {
     commit->table = stored ? arena_clone(context->arena, stored) : arena_new(context->arena, Table);
     return stored ? evolve(context, output, commit) : define(context, job, target, output, commit->table);
+}
+
+bool target_change_for(Context *context, TableCommit *commit, GHashTable *positions, Strings values, size_t *position)
+{
+    const Table *table = commit->table;
+    const char *name = partition_name(context->arena, table->partition_keys, values);
+    void *known;
+    if (g_hash_table_lookup_extended(positions, name, NULL, &known)) {
+        *position = GPOINTER_TO_SIZE(known);
+        return true;
+    }
+    *position = commit->changes.count;
+    g_hash_table_insert(positions, (char *)name, GSIZE_TO_POINTER(*position));
+    SlotChange *change = list_add(context->arena, &commit->changes);
+    return slot_get_equal(context, table, name, &change->slot) &&
+           slot_require_format(table, &change->slot, context->error);
 }

@@ -10,7 +10,15 @@
 /* `table` is NULL if only its database exists. Refuses a table that jobs cannot write, or that `target` contradicts. */
 MUST_CHECK bool target_get(Context *context, const JobTarget *target, Table **table);
 
+/* Refuses other partition keys than the table's, or another location. */
+MUST_CHECK bool target_check_layout(Context *context, const JobTarget *target, const Table *table);
+
 /* Sets the commit's table to one that holds `output`: a new one, or `stored` with more columns or wider types. Refuses
  * any other change, and any change to a pinned table. */
 MUST_CHECK bool target_fit(Context *context, const char *job, const JobTarget *target, const Table *stored,
                            const Output *output, TableCommit *commit);
+
+/* In a transaction: finds the commit's change to the partition with these values, or adds it. `positions` is a table
+ * with string keys, empty at first. */
+MUST_CHECK bool target_change_for(Context *context, TableCommit *commit, GHashTable *positions, Strings values,
+                                  size_t *position);

@@ -1,7 +1,7 @@
 /* A run of a stored job: finds what to run and with which arguments, and decides whether a failure is retried. */
 #include "catalog/metric_history.h"
 #include "definitions/job_yaml.h"
-#include "pipeline/runs.h"
+#include "pipeline/script_runs.h"
 #include "storage/location.h"
 #include "storage/objects.h"
 
@@ -12,12 +12,15 @@ enum { MOST_DRY_RUNS = 8, FIRST_PAUSE_MILLISECONDS = 250, LONGEST_PAUSE_MILLISEC
 
 static bool require_sql(Context *context, const StoredJob *stored)
 {
-    const char *command = stored->declared ? SQL_COMMAND : stored->command->name;
-    return text_equal(command, SQL_COMMAND) ||
+    if (stored_job_is_script(stored))
+        return fail(context->error, ERROR_UNSUPPORTED,
+                    "job '%s' is a script, whose sources are known only as it runs: it has no dry run and no catch-up",
+                    stored->name);
+    return stored->declared || text_equal(stored->command->name, SQL_COMMAND) ||
            fail(context->error, ERROR_UNSUPPORTED,
-                "job '%s' has the command '%s', which skep stores but cannot run. It runs the command '" SQL_COMMAND
-                "', whose ScriptLocation names a job file",
-                stored->name, command ? command : "glueetl");
+                "job '%s' has the command '%s', which skep stores but cannot run. It runs '" SCRIPT_COMMAND
+                "', and '" SQL_COMMAND "', whose ScriptLocation names a job file",
+                stored->name, stored->command->name);
 }
 
 static bool read_script(Context *context, const StoredJob *stored, Job **job)
@@ -49,6 +52,11 @@ size_t job_most_at_once(const StoredJob *stored)
     return (size_t)MAX(most, 1);
 }
 
+const char *job_argument_name(Arena *arena, const char *given)
+{
+    return g_strdelimit(arena_strdup(arena, given + strspn(given, "-")), "-", '_');
+}
+
 Parameters job_arguments(Arena *arena, const StoredJob *stored, const Job *job, Parameters given)
 {
     const Parameters layers[] = {stored->fixed_arguments, given, stored->default_arguments,
@@ -57,8 +65,8 @@ Parameters job_arguments(Arena *arena, const StoredJob *stored, const Job *job, 
     Parameters arguments = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(layers); i++)
         EACH (argument, layers[i]) {
-            char *name = g_strdelimit(arena_strdup(arena, argument->key + strspn(argument->key, "-")), "-", '_');
-            if (g_hash_table_add(seen, name))
+            const char *name = job_argument_name(arena, argument->key);
+            if (g_hash_table_add(seen, (char *)name))
                 *list_add(arena, &arguments) = (Parameter){name, argument->value};
         }
     return arguments;
@@ -124,7 +132,9 @@ static bool read_bookmark_options(JobRunOptions *options, Error *error)
 bool job_start(Context *context, const char *name, const RunOrder *order, bool dry_run, int64_t *run)
 {
     StoredJob stored;
-    if (!stored_job_get(context, name, &stored) || !require_sql(context, &stored))
+    if (!stored_job_get(context, name, &stored) ||
+        !(stored_job_is_script(&stored) && !dry_run ? script_run_check(context, &stored, order)
+                                                    : require_sql(context, &stored)))
         return false;
     JobRunOptions options = {.arguments = job_arguments(context->arena, &stored, stored.declared, order->arguments)};
     RunRequest request = {.kind = dry_run ? DRY_RUN_KIND : JOB_KIND,
@@ -149,12 +159,26 @@ static bool pause_before_retry(Context *context, ActiveRun *active, const RunOrd
     return true;
 }
 
+static void set_timeout(ActiveRun *active, const RunOrder *order, const StoredJob *stored, int64_t seconds)
+{
+    int64_t minutes = order->timeout_minutes ? order->timeout_minutes : stored->timeout_minutes.value;
+    if (minutes || seconds)
+        run_set_timeout(active, minutes ? minutes * 60 : seconds);
+}
+
+static bool attempt_script(Context *context, ActiveRun *active, const Run *run, const RunOrder *order,
+                           const StoredJob *stored, RunReport *report)
+{
+    JobRunOptions options = {.id = run->id, .arguments = job_arguments(context->arena, stored, NULL, order->arguments)};
+    set_timeout(active, order, stored, 0);
+    return read_bookmark_options(&options, context->error) &&
+           script_run(context, active, stored, order, &options, report);
+}
+
 static bool attempt(Context *context, ActiveRun *active, const Run *run, const RunOrder *order, const StoredJob *stored,
                     const Job *job, RunReport *report)
 {
-    int64_t minutes = order->timeout_minutes ? order->timeout_minutes : stored->timeout_minutes.value;
-    if (minutes || job->timeout_seconds)
-        run_set_timeout(active, minutes ? minutes * 60 : job->timeout_seconds);
+    set_timeout(active, order, stored, job->timeout_seconds);
     if (!stored->declared && (job->schedule || job->after.count || job->max_concurrent_runs))
         run_log(active, "schedule, after and max_concurrent_runs count only in a file that is applied");
     JobRunOptions options = {.id = run->id,
@@ -178,11 +202,13 @@ static bool do_job(Context *context, ActiveRun *active, Run *run)
     RunOrder order;
     StoredJob stored;
     if (!run_order_of(context, run, &order) || (order.attempt && !pause_before_retry(context, active, &order)) ||
-        !stored_job_get(context, run->name, &stored) || !require_sql(context, &stored))
+        !stored_job_get(context, run->name, &stored))
         return false;
     Job *job = NULL;
     RunReport report = {0};
-    bool ok = job_resolve(context, &stored, &job) && attempt(context, active, run, &order, &stored, job, &report);
+    bool ok = stored_job_is_script(&stored) && text_equal(run->kind, JOB_KIND)
+                  ? attempt_script(context, active, run, &order, &stored, &report)
+                  : job_resolve(context, &stored, &job) && attempt(context, active, run, &order, &stored, job, &report);
     int64_t retries = stored.retries.set ? stored.retries.value : job ? job->retries : 0;
     bool is_retried = !ok && !report.committed && order.attempt < retries && text_equal(run->kind, JOB_KIND) &&
                       run_may_go_on(active, &(Error){0});

@@ -28,7 +28,9 @@ const Shape run_order_shape = STRUCT_SHAPE(RunOrder,
     FIELD(RunOrder, 4, previous_run, &i64_shape),
     FIELD(RunOrder, 5, trigger, &string_shape),
     FIELD(RunOrder, 6, compaction, &compaction_shape),
-    FIELD(RunOrder, 7, evaluation, &evaluation_shape));
+    FIELD(RunOrder, 7, evaluation, &evaluation_shape),
+    FIELD(RunOrder, 20, worker_type, &string_shape),
+    FIELD(RunOrder, 21, workers, &i64_shape));
 
 static const Shape outcome_shape = STRUCT_SHAPE(RunOutcome,
     FIELD(RunOutcome, 1, report, &run_report_shape),
@@ -57,6 +59,8 @@ static void log_report(ActiveRun *active, const RunReport *report)
         run_log(active, "%s %s: %s", rule->passed ? "PASS" : "FAIL", rule->rule, rule->message ? rule->message : "");
     if (report->empty)
         run_log(active, "there was nothing to do");
+    else if (report->committed && !report->target)
+        run_log(active, "committed the bookmarks");
     else if (report->committed)
         run_log(active, "committed %" PRId64 " rows in %" PRId64 " files to %s", report->rows_out, report->files_out,
                 report->target);

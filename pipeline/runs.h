@@ -35,6 +35,8 @@ typedef struct {
     int64_t timeout_minutes;
     int64_t attempt, previous_run; /* of a retry */
     const char *trigger;
+    const char *worker_type; /* these two override a script job's own */
+    int64_t workers;
     Compaction *compaction;
     Evaluation *evaluation;
 } RunOrder;
@@ -66,6 +68,8 @@ size_t job_most_at_once(const StoredJob *stored);
 /* What the job runs: its declaration, or its file as that is now. Fails with ERROR_UNSUPPORTED for any other command.
  * Not inside a transaction. */
 MUST_CHECK bool job_resolve(Context *context, const StoredJob *stored, Job **job);
+/* Without its leading dashes, and with `_` for the others. */
+const char *job_argument_name(Arena *arena, const char *given);
 /* The job's defaults, overridden by Glue's, by the run's own, and by those that Glue fixes. Names lose their dashes. */
 Parameters job_arguments(Arena *arena, const StoredJob *stored, const Job *job, Parameters given);
 

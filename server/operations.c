@@ -25,6 +25,7 @@ const Operation *const api_operation_tables[] = {
     api_repair_operations,
     api_job_operations,
     api_job_run_operations,
+    api_script_operations,
     api_trigger_operations,
     api_ruleset_operations,
     api_evaluation_operations,
@@ -140,9 +141,9 @@ AccessRole api_role_needed(const Operation *operation)
     return operation->flags & OPERATION_WRITES ? ACCESS_WRITE : ACCESS_READ;
 }
 
-static bool permit(const Operation *operation, ApiCall *call)
+bool api_require_role(ApiCall *call, AccessRole role, const char *action)
 {
-    if (caller_require(call->caller, api_role_needed(operation), operation->name, call->context->error))
+    if (caller_require(call->caller, role, action, call->context->error))
         return true;
     call->status = HTTP_FORBIDDEN;
     call->error_type = "AccessDeniedException";
@@ -179,7 +180,8 @@ void api_answer(HttpExchange *exchange, const Operation *operation, JsonForm for
                     .reply = operation->reply ? arena_alloc(exchange->arena, operation->reply->size) : NULL,
                     .out = exchange->reply};
     int64_t start = g_get_monotonic_time();
-    bool ok = permit(operation, &call) && read(exchange, operation, &call, data) && run(operation, &call);
+    bool ok = api_require_role(&call, api_role_needed(operation), operation->name) &&
+              read(exchange, operation, &call, data) && run(operation, &call);
     meter(operation, &call, start, ok);
     if (!ok) {
         api_refuse(exchange, form, &error, call.error_type, form == JSON_REST ? call.status : 0);

@@ -76,6 +76,7 @@ extern const Operation api_definition_operations[];
 extern const Operation api_repair_operations[];
 extern const Operation api_job_operations[];
 extern const Operation api_job_run_operations[];
+extern const Operation api_script_operations[];
 extern const Operation api_trigger_operations[];
 extern const Operation api_ruleset_operations[];
 extern const Operation api_evaluation_operations[];
@@ -103,6 +104,8 @@ void api_answer(HttpExchange *exchange, const Operation *operation, JsonForm for
 void api_refuse(HttpExchange *exchange, JsonForm form, const Error *error, const char *type, int status);
 
 AccessRole api_role_needed(const Operation *operation);
+/* For a request that needs more than its operation's role. */
+MUST_CHECK bool api_require_role(ApiCall *call, AccessRole role, const char *action);
 
 /* The name of Glue's exception. */
 const char *api_error_type(ErrorCode code);

@@ -94,5 +94,8 @@ typedef struct {
 
 MUST_CHECK bool objects_copy(Storage *storage, const ObjectCopy *copies, size_t count, Error *error);
 
+/* Makes files that another program wrote durable, with the folders that lead to them. S3's are already. */
+MUST_CHECK bool objects_sync(Storage *storage, Strings paths, Error *error);
+
 /* A missing object is success. Local folders stay, even if they are left empty. */
 MUST_CHECK bool objects_delete(Storage *storage, Strings paths, Error *error);

@@ -110,10 +110,14 @@ static bool repoint(Context *context, const TableCommit *commit, const SlotChang
 
 static void promise(Context *context, const TableCommit *commit, const SlotChange *change, const char *staged)
 {
-    Publication publication = {
-        .slot = change->slot.name, .from = staged, .files = change->staged, .rows = change->rows};
-    EACH (file, change->staged)
-        *list_add(context->arena, &publication.keys) = file->key;
+    Publication publication = {.slot = change->slot.name,
+                               .from = change->keys.count ? commit->staging.place : staged,
+                               .files = change->staged,
+                               .keys = change->keys,
+                               .rows = change->rows};
+    if (!change->keys.count)
+        EACH (file, change->staged)
+            *list_add(context->arena, &publication.keys) = file->key;
     publication_insert(context, commit->table, commit->staging.place, &publication);
 }
 
@@ -147,4 +151,13 @@ static bool commit_all(Context *context, TableCommit *commits, size_t count, con
 bool commit_tables(Context *context, TableCommit *commits, size_t count, const BookmarkStep *step)
 {
     return ATOMICALLY(context, commit_all(context, commits, count, step));
+}
+
+bool commit_folder(Context *context, const FolderCommit *commit)
+{
+    const Staging *staging = &commit->staging;
+    Publication publication = {
+        .slot = commit->place, .from = staging->place, .files = commit->staged, .keys = commit->keys};
+    return publication_insert(context, NULL, staging->place, &publication) &&
+           staging_claim(context, staging, (Strings){0}, true);
 }

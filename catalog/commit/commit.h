@@ -42,6 +42,8 @@ MUST_CHECK bool table_as_settled(Context *context, Table *table);
 
 /* The table need not be stored yet. */
 MUST_CHECK bool staging_open(Context *context, const Table *table, Staging *staging);
+/* The same, in a folder that is no table's. */
+MUST_CHECK bool staging_open_in(Context *context, const char *location, Staging *staging);
 const char *staging_slot_place(Arena *arena, const Staging *staging, const char *slot);
 /* Deletes the folder, unless a commit has claimed it; if that fails, housekeeping will. Leaves the error alone. */
 void staging_close(Context *caller, const Staging *staging);
@@ -49,6 +51,7 @@ void staging_close(Context *caller, const Staging *staging);
 typedef struct {
     Slot slot;        /* as it was read under the hold */
     SlotFiles staged; /* in its staging folder */
+    Strings keys;     /* of an append only: if set, their names to be, and `staged` are below the attempt's folder */
     MaybeInt rows;    /* in those */
     bool replaces;    /* the slot's `files` give way to them */
     bool keeps_rows;  /* a compaction: `successions` say which files became which */
@@ -74,6 +77,19 @@ MUST_CHECK bool commit_tables(Context *context, TableCommit *commits, size_t cou
 MUST_CHECK bool commit_publish(Context *context, const char *database, const char *table);
 /* The same, under a hold of its own that waits as `patience` does, and only if there is anything to publish. */
 MUST_CHECK bool commit_catch_up(Context *context, const char *database, const char *table, Hold patience);
+
+/* Files to be added to a folder that the catalog does not describe. They are published as a table's are. */
+typedef struct {
+    const char *place;
+    Staging staging;
+    SlotFiles staged; /* by their keys below the staging folder */
+    Strings keys;     /* what each is to be called, below `place` */
+} FolderCommit;
+
+/* In the transaction of a commit_tables. */
+MUST_CHECK bool commit_folder(Context *context, const FolderCommit *commit);
+/* Finishes the folder's publications, under a hold of its own that waits as `patience` does. */
+MUST_CHECK bool commit_publish_folder(Context *context, const char *place, Hold patience);
 
 /* For other changes to the catalog. `slot` NULL is every slot, and `table` NULL every table of the database. */
 

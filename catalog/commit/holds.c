@@ -62,6 +62,31 @@ static bool try_write(Hold *hold)
     return true;
 }
 
+/* A writer that waits may be waiting for this hold, unless it has nothing yet. */
+static bool try_read_too(Hold *hold)
+{
+    for (const GList *link = hold->queue->holds.head; link; link = link->next) {
+        const Hold *other = link->data;
+        if ((other->state == HOLD_WRITING || (other->state == HOLD_WAITING && !hold->reads.count)) &&
+            overlap(other->writes, hold->wanted))
+            return false;
+    }
+    hold->reads = hold->wanted;
+    return true;
+}
+
+static bool try_declare_writes(Hold *hold, Strings writes)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&hold->queue->lock);
+    for (const GList *link = hold->queue->holds.head; link; link = link->next)
+        ((Hold *)link->data)->visited = link->data == hold;
+    hold->writes = writes;
+    if (!may_wait_for(hold, hold))
+        return true;
+    hold->writes = (Strings){0};
+    return false;
+}
+
 static bool may_wait(Context *context, const Hold *hold)
 {
     if (hold->may_wait)
@@ -99,6 +124,26 @@ bool hold_begin(Context *context, Hold *hold)
 bool hold_write(Context *context, Hold *hold)
 {
     return wait_to(context, hold, try_write);
+}
+
+bool hold_read_too(Context *context, Hold *hold, const char *key)
+{
+    if (strings_contain(hold->reads, key))
+        return true;
+    /* A new array, since other threads look at the old one. */
+    hold->wanted = (Strings){0};
+    EACH (read, hold->reads)
+        *list_add(context->arena, &hold->wanted) = *read;
+    *list_add(context->arena, &hold->wanted) = key;
+    return wait_to(context, hold, try_read_too);
+}
+
+bool hold_write_these(Context *context, Hold *hold, Strings writes)
+{
+    if (!try_declare_writes(hold, writes))
+        return refuse(context, ERROR_CONFLICT,
+                      "another run reads what this one writes, and waits to write what it reads: run it again");
+    return hold_write(context, hold);
 }
 
 void hold_end(Hold *hold)

@@ -26,6 +26,7 @@ typedef struct {
     int64_t deadline; /* as g_get_monotonic_time counts */
     enum { HOLD_NONE, HOLD_READING, HOLD_WAITING, HOLD_WRITING } state;
     HoldQueue *queue;
+    Strings wanted; /* what `reads` is about to be */
     bool visited;
 } Hold;
 
@@ -33,6 +34,14 @@ const char *hold_key(Arena *arena, const char *database, const char *table);
 
 MUST_CHECK bool hold_begin(Context *context, Hold *hold);
 MUST_CHECK bool hold_write(Context *context, Hold *hold);
+
+/* For a run that learns of its tables as it goes. Its hold begins without any. */
+
+/* Adds a table to `reads`, once nobody is writing it. */
+MUST_CHECK bool hold_read_too(Context *context, Hold *hold, const char *key);
+/* Sets `writes`, and then does as hold_write. Fails with ERROR_CONFLICT where that would wait for ever. */
+MUST_CHECK bool hold_write_these(Context *context, Hold *hold, Strings writes);
+
 /* Harmless on a hold that has not begun. */
 void hold_end(Hold *hold);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Hold, hold_end)

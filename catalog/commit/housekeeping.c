@@ -127,6 +127,27 @@ static bool find_unpublished(Context *context, Chores *chores)
                        chores);
 }
 
+static bool find_unpublished_folders(Context *context, Strings *places)
+{
+    g_autoptr(Query) rows = sql(context, "SELECT DISTINCT partition FROM publications WHERE table_id IS NULL");
+    while (sql_next(rows))
+        *list_add(context->arena, places) = sql_text(rows, 0);
+    return true;
+}
+
+/* A folder that is busy is being published by its run. */
+static void publish_folders(Context *context)
+{
+    Strings places = {0};
+    if (!READING(context, find_unpublished_folders(context, &places)))
+        return;
+    EACH (place, places) {
+        if (!commit_publish_folder(context, *place, (Hold){0}) && context->error->code != ERROR_RUNNING)
+            log_warning("to be tried again: %s", context->error->message);
+        error_clear(context->error);
+    }
+}
+
 static bool find_due(Context *context, int64_t now, Chores *chores)
 {
     return take_chores(context,
@@ -192,6 +213,7 @@ static void keep_house_once(Catalog *catalog, bool settles)
     Context *context = &(Context){.catalog = catalog, .arena = &arena, .error = &error};
     Chores chores = {0};
     int64_t now = now_milliseconds();
+    publish_folders(context);
     if (READING(context, find_unpublished(context, &chores) && (!settles || find_due(context, now, &chores))))
         do_chores(catalog, chores, now);
     if (error.code || !staging_sweep(context, NULL))

@@ -30,8 +30,8 @@ static const Shape retired_shape = STRUCT_SHAPE(Retired,
 
 bool publication_insert(Context *context, const Table *table, const char *staging, const Publication *publication)
 {
-    sql_run(context, "INSERT INTO publications (table_id, partition, staging, record) VALUES (?, ?, ?, ?)", table->id,
-            publication->slot, staging, sql_blob(context, &publication_shape, publication));
+    sql_run(context, "INSERT INTO publications (table_id, partition, staging, record) VALUES (nullif(?, 0), ?, ?, ?)",
+            table ? table->id : 0, publication->slot, staging, sql_blob(context, &publication_shape, publication));
     return true;
 }
 

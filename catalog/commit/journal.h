@@ -8,7 +8,7 @@
 
 /* Files that are to be added to a slot. */
 typedef struct {
-    const char *slot;
+    const char *slot; /* or, without a table, the place of the folder */
     const char *from; /* a place */
     SlotFiles files;  /* with ETags only if another writer made them, who may yet change them */
     Strings keys;     /* what each is to be called */

@@ -60,15 +60,21 @@ static bool copy_files(Context *context, PendingList list)
     return objects_copy(context->catalog->storage, copies.items, copies.count, context->error);
 }
 
+static bool forget_pending(Context *context, PendingList list)
+{
+    EACH (pending, list)
+        sql_run(context, "DELETE FROM publications WHERE id = ?", pending->id);
+    return true;
+}
+
 static bool register_files(Context *context, const char *database, const char *table, PendingList list)
 {
     EACH (pending, list) {
         SlotUpdate update = {.adds = true, .files = pending->publication->files, .rows = pending->publication->rows};
         if (!slot_update(context, database, table, &pending->slot, update))
             return false;
-        sql_run(context, "DELETE FROM publications WHERE id = ?", pending->id);
     }
-    return true;
+    return forget_pending(context, list);
 }
 
 static bool publish_once(Context *context, const char *database, const char *table)
@@ -103,6 +109,28 @@ bool commit_catch_up(Context *context, const char *database, const char *table, 
     return READING(context, find_pending(context, database, table, &list)) &&
            (!list.count ||
             (hold_begin(context, &hold) && hold_write(context, &hold) && commit_publish(context, database, table)));
+}
+
+static bool find_pending_in_folder(Context *context, const char *place, PendingList *list)
+{
+    g_autoptr(Query) rows =
+        sql(context, "SELECT id, record FROM publications WHERE table_id IS NULL AND partition = ?", place);
+    while (sql_next(rows))
+        *list_add(context->arena, list) = (Pending){sql_int(rows, 0), publication_of_row(rows, 1), {.place = place}};
+    return true;
+}
+
+bool commit_publish_folder(Context *context, const char *place, Hold patience)
+{
+    PendingList list = {0};
+    g_auto(Hold) hold = patience;
+    hold.writes = (Strings){.items = &place, .count = 1};
+    if (hold_begin(context, &hold) && hold_write(context, &hold) &&
+        READING(context, find_pending_in_folder(context, place, &list)) && copy_files(context, list) &&
+        WRITING(context, forget_pending(context, list)))
+        return true;
+    error_prefix(context->error, "committed output is not yet published to '%s': ", place);
+    return false;
 }
 
 bool publications_abandon(Context *context, const Table *table)

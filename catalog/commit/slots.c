@@ -171,5 +171,5 @@ ObjectCopy slot_file_copy(Arena *arena, const SlotFile *file, const char *from, 
                         .to = text_concat(arena, to, key),
                         .if_match = is_own_file(file->key) ? NULL : file->etag,
                         .size = file->size,
-                        .is_immutable = is_own_file(file->key)};
+                        .is_immutable = is_own_file(file->key) || !file->etag};
 }

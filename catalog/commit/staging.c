@@ -13,10 +13,13 @@ static const Shape spared_shape = STRUCT_SHAPE(Spared, FIELD(Spared, 1, places, 
 
 bool staging_open(Context *context, const Table *table, Staging *staging)
 {
-    Arena *arena = context->arena;
     const char *location;
-    if (!table_plain_location(context, table, &location))
-        return false;
+    return table_plain_location(context, table, &location) && staging_open_in(context, location, staging);
+}
+
+bool staging_open_in(Context *context, const char *location, Staging *staging)
+{
+    Arena *arena = context->arena;
     g_autofree char *attempt = g_uuid_string_random();
     location = location_join(arena, location, text_concat(arena, HIDDEN_FOLDER "/", attempt));
     *staging = (Staging){location, place_of(arena, location), own_file_prefix(arena)};

@@ -7,8 +7,8 @@
 enum { LARGEST_PAGE = 200, USUAL_PAGE = 50, LARGEST_BATCH = 25, LONGEST_WAIT_SECONDS = 5 };
 
 typedef struct {
-    const char *name, *kind, *run, *next_token;
-    MaybeInt limit, timeout_minutes;
+    const char *name, *kind, *run, *next_token, *worker_type;
+    MaybeInt limit, timeout_minutes, workers;
     MaybeBool queuing;
     Strings runs;
     Parameters arguments;
@@ -103,6 +103,8 @@ static bool start_job_run(ApiCall *call)
         return false;
     order = (RunOrder){.arguments = request->arguments.items ? request->arguments : order.arguments,
                        .timeout_minutes = request->timeout_minutes.value,
+                       .worker_type = request->worker_type,
+                       .workers = request->workers.value,
                        .previous_run = request->run ? previous->id : 0};
     /* Glue's clients add arguments of their own. */
     if (call->form == JSON_REST && !job_check_arguments(context, request->name, order.arguments))
@@ -199,6 +201,8 @@ const Operation api_job_run_operations[] = {
      STRUCT_OF(Request, NAMED, MEMBER(Request, arguments, "Arguments", &parameters_shape, .most = 1000),
                MEMBER(Request, timeout_minutes, "Timeout", &maybe_i32_shape, .most = LONGEST_TIMEOUT_MINUTES),
                MEMBER(Request, run, "JobRunId", &string_shape),
+               MEMBER(Request, worker_type, "WorkerType", &string_shape),
+               MEMBER(Request, workers, "NumberOfWorkers", &maybe_i32_shape),
                MEMBER(Request, queuing, "JobRunQueuingEnabled", &maybe_bool_shape),
                MEMBER(Request, dry_run, "DryRun", &bool_shape, .flags = FIELD_NOT_GLUE)),
      STRUCT_OF(Reply, MEMBER(Reply, id, "JobRunId", &string_shape)), .flags = OPERATION_WRITES | OPERATION_CREATES,

@@ -98,12 +98,19 @@ static bool save(Context *context, StoredJob *job, bool is_new)
            (!job->declared || job_check_after(context, job->declared, NULL, NULL));
 }
 
+/* A script runs as the server's user, who can read every key. */
+static bool may_define(ApiCall *call, const StoredJob *job)
+{
+    return !stored_job_is_script(job) || api_require_role(call, ACCESS_ADMIN, "defining a job that runs a script");
+}
+
 static bool create_job(ApiCall *call)
 {
     Request *request = call->request;
     Context *context = call->context;
     const char *name = ((Reply *)call->reply)->name = request->job.name;
-    return ATOMICALLY(context,
+    return may_define(call, &request->job) &&
+           ATOMICALLY(context,
                       save(context, &request->job, true) && tags_add(context, (Tagged){JOB_KIND, name}, request->tags));
 }
 
@@ -124,7 +131,7 @@ static bool update_job(ApiCall *call)
 {
     const Request *request = call->request;
     ((Reply *)call->reply)->name = request->update->name = request->name;
-    return ATOMICALLY(call->context, replace(call->context, request->update));
+    return may_define(call, request->update) && ATOMICALLY(call->context, replace(call->context, request->update));
 }
 
 static bool delete_job(ApiCall *call)

@@ -277,6 +277,39 @@ static bool local_copy(Storage *storage, const ObjectCopy *copies, size_t count,
     return tasks_run(copy_one, &(Writes){storage, .copies = copies}, count, error);
 }
 
+typedef struct {
+    Storage *storage;
+    Strings paths;
+} Syncs;
+
+static bool sync_one(void *data, size_t index, Error *error)
+{
+    const Syncs *syncs = data;
+    const char *path = syncs->paths.items[index];
+    struct stat status;
+    if (!place_is_local(path))
+        return true;
+    AUTO_CLOSE int file = open_file(syncs->storage, path, &status, error);
+    if (file < 0 || fsync(file) != 0)
+        return local_fail(error, "sync", path);
+    g_autofree char *folder = g_strdup(path);
+    for (char *slash; (slash = strrchr(folder, '/')) != folder;) {
+        slash[1] = '\0';
+        if (!storage_permits(syncs->storage, folder))
+            break;
+        AUTO_CLOSE int parent = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (parent < 0 || fsync(parent) != 0)
+            return local_fail(error, "sync", folder);
+        *slash = '\0';
+    }
+    return true;
+}
+
+bool objects_sync(Storage *storage, Strings paths, Error *error)
+{
+    return tasks_run(sync_one, &(Syncs){storage, paths}, paths.count, error);
+}
+
 static bool local_delete_objects(Storage *storage, const char *const *paths, size_t count, Error *error)
 {
     for (size_t i = 0; i < count; i++) {
