@@ -7,6 +7,9 @@ LIBRARY_SOURCES := $(filter-out cli/main.c,$(SOURCES))
 MIGRATIONS := $(sort $(wildcard migrations/*.sql))
 UNIT_TESTS := $(patsubst %.c,build/sanitized/%,$(wildcard tests/unit/*_test.c))
 DRIVERS := $(patsubst %.c,build/sanitized/%,$(wildcard tests/drivers/*.c))
+FUZZ_TARGETS ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
+FUZZ_SUPPORT := tests/fuzz/support/stage.c tests/fuzz/support/job_text.c
+REPLAYS := $(FUZZ_TARGETS:%=build/sanitized/tests/fuzz/%_fuzz)
 UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
 
 # pkg-config is asked late and once, because `make run` may have to install it first.
@@ -21,10 +24,11 @@ PARALLEL := --no-print-directory -j$(shell nproc)
 TOOLS := $(abspath $(or $(SKEP_TOOLS),.tools))
 project_files = $(wildcard $(shell git ls-files --cached --others --exclude-standard $1))
 C_FILES = $(call project_files,'*.c' '*.h')
-TYPED_PYTHON = $(call project_files,'bench/*.py' 'scripts/*.py' 'tests/support/*.py' 'engine/spark/python/*.py')
+TYPED_PYTHON = $(call project_files,'bench/*.py' 'scripts/*.py' 'tests/support/*.py' 'engine/spark/python/*.py' \
+	'tests/fuzz/*.py' 'tests/soak/*.py')
 SHELL_SCRIPTS = $(shell grep -lE '^\#!.*\b(ba)?sh$$' $(call project_files,.ci scripts packaging bench examples tests))
 
-.PHONY: all install uninstall deb run demo test unit interop hive-tests bench fuzz lint format clean
+.PHONY: all install uninstall deb run demo test unit replay interop hive-tests bench fuzz lint format clean
 .SECONDARY:
 
 all:
@@ -59,11 +63,16 @@ test:
 	@scripts/install-packages test
 	@scripts/install-tools test
 	@scripts/install-duckdb
-	@$(MAKE) $(PARALLEL) build/skep $(DRIVERS) unit
+	@$(MAKE) $(PARALLEL) build/skep $(DRIVERS) unit replay
 	@$(TOOLS)/test/bin/python -m pytest -q --numprocesses 4 --dist loadfile tests/e2e $(PYTEST_ARGS)
 
 unit: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit; done
+
+# Gives each fuzz target the samples, and every input that once broke it.
+replay: $(REPLAYS)
+	@for target in $(FUZZ_TARGETS); do build/sanitized/tests/fuzz/$${target}_fuzz tests/samples/*.* \
+		$$(find tests/fuzz/found -name "$$target-*") >build/replay.log 2>&1 || { tail -60 build/replay.log; exit 1; }; done
 
 interop: all
 	@scripts/install-packages interop
@@ -80,15 +89,16 @@ bench:
 	@$(MAKE) $(PARALLEL) build/skep build/bench/replay build/bench/floor build/bench/crawl_floor >&2
 	@PYTHONPATH=tests $(TOOLS)/interop/bin/python bench/run.py $(BENCH_ARGS)
 
-# Each target runs for FUZZ_SECONDS, from tests/samples and what it found before. What breaks it is left in build/fuzz.
+# Each target runs for FUZZ_SECONDS, from its seeds and what it found before. What breaks it is left in build/fuzz.
 FUZZ_SECONDS ?= 30
-FUZZ_TARGETS ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
-fuzz:
+fuzz: all
 	@scripts/install-packages fuzz
+	@scripts/install-tools test
 	@$(MAKE) $(PARALLEL) $(FUZZ_TARGETS:%=build/fuzz/tests/fuzz/%_fuzz)
+	@PYTHONPATH=tests $(TOOLS)/test/bin/python tests/fuzz/seeds.py build/fuzz/corpus
 	@for target in $(FUZZ_TARGETS); do echo "fuzz $$target" && mkdir -p build/fuzz/corpus/$$target && \
 		build/fuzz/tests/fuzz/$${target}_fuzz -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_funcs=0 \
-		-artifact_prefix=build/fuzz/$$target- build/fuzz/corpus/$$target tests/samples || exit; done
+		-close_fd_mask=2 -artifact_prefix=build/fuzz/$$target- build/fuzz/corpus/$$target tests/samples || exit; done
 
 hive-tests: all
 	@scripts/install-packages interop
@@ -143,16 +153,23 @@ build/sanitized/tests/unit/%_test: build/sanitized/tests/unit/%_test.o $(call ob
 		build/sanitized/libskep.a
 	@$(CC) $(STRICT) $(SANITIZE) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs cmocka)
 
-build/fuzz/libskep.a: $(call objects,fuzz,$(filter base/% schema/% crawler/formats/% crawler/glob.c engine/quality/dqdl.c,$(SOURCES)))
+build/fuzz/libskep.a: $(call objects,fuzz,$(LIBRARY_SOURCES) build/migrations.c)
 	@rm -f $@ && $(AR) rcs $@ $^
 
-build/fuzz/tests/fuzz/%_fuzz: build/fuzz/tests/fuzz/%_fuzz.o build/fuzz/libskep.a
-	@clang $(STRICT) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
+build/fuzz/tests/fuzz/%_fuzz: build/fuzz/tests/fuzz/%_fuzz.o \
+		$(call objects,fuzz,$(FUZZ_SUPPORT) tests/fuzz/support/confine.c) build/fuzz/libskep.a
+	@clang $(STRICT) $(SANITIZE) -fsanitize=fuzzer -Wl,--wrap=child_run -o $@ $^ $(LDLIBS)
 
+build/sanitized/tests/fuzz/%_fuzz: build/sanitized/tests/fuzz/%_fuzz.o \
+		$(call objects,sanitized,$(FUZZ_SUPPORT) tests/fuzz/support/replay.c) build/sanitized/libskep.a
+	@$(CC) $(STRICT) $(SANITIZE) -Wl,--wrap=child_run -o $@ $^ $(LDLIBS)
+
+# Clang takes a variable that is only cleaned up for an unused one, and lacks the macro by which arenas get red zones.
 build/fuzz/%.o: %.c
 	@echo "compile $< (fuzz)"
 	@mkdir -p $(@D)
-	@clang $(STRICT) -Wno-missing-field-initializers $(INCLUDES) $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
+	@clang $(STRICT) -Wno-missing-field-initializers -Wno-unused-variable -Wno-string-concatenation $(INCLUDES) \
+		-D__SANITIZE_ADDRESS__ $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
 
 $(DRIVERS): %: %.o build/sanitized/libskep.a
 	@$(CC) $(STRICT) $(SANITIZE) -o $@ $^ $(LDLIBS)

@@ -186,7 +186,7 @@ void source_note(Source *source, const char *format, ...)
     va_end(arguments);
     g_mutex_lock(&source->session->lock);
     if (!source->notes)
-        source->notes = g_hash_table_new(g_str_hash, g_str_equal);
+        source->notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (g_hash_table_size(source->notes) < MAX_NOTES && !g_hash_table_contains(source->notes, note)) {
         fprintf(stderr, "source '%s': %s\n", source->plan->name, note);
         g_hash_table_add(source->notes, g_steal_pointer(&note));

@@ -3,6 +3,7 @@
 
 #include "crawler/formats/readers.h"
 
+#include <glib.h>
 #include <stdint.h>
 #include <stdlib.h>
 
