@@ -64,6 +64,8 @@ typedef struct {
 
 MUST_CHECK bool catalog_begin_read(Context *context);
 MUST_CHECK bool catalog_end_read(Context *context, bool ok);
+/* Inside READING: whether the log is waiting for this snapshot to end. A reader that waits for a client must ask. */
+bool catalog_wants_read_to_end(const Context *context);
 MUST_CHECK bool catalog_begin_atomic(Context *context);
 MUST_CHECK bool catalog_end_atomic(Context *context, bool ok);
 

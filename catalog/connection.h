@@ -5,6 +5,7 @@
 
 #include <glib.h>
 #include <sqlite3.h>
+#include <stdint.h>
 
 typedef struct Connection Connection;
 struct Connection {
@@ -12,6 +13,7 @@ struct Connection {
     GHashTable *queries; /* by the address of their text */
     bool failed;         /* in this transaction */
     bool is_damaged;     /* SQLite has found the file so */
+    uint64_t era;        /* of the store, when this read began */
     Connection *next_idle;
 };
 

@@ -11,6 +11,7 @@ enum {
     STEPS_PER_SEEK = 8,
     TESTS_PER_ENTRY = 8, /* a scan judges about so many tests in the time that an index entry takes */
     MOST_WEIGHT = 64,    /* bounds the candidates' memory */
+    MOST_RACES_WITHIN_RACES = 6,
 };
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
     int64_t table_id;
     Candidates *found;
     size_t work_left; /* over the whole search, so that no nesting of groups multiplies the cost */
+    int depth;        /* of races, each of which runs its parts many times */
     Arena scratch;
 } Search;
 
@@ -148,8 +150,11 @@ static bool gather(Search *search, const Filter *filter, size_t *budget)
 {
     if (filter->kind == FILTER_TEST)
         return walk_ranges(search, filter, budget);
-    if (filter->kind == FILTER_ALL)
-        return race(search, filter, budget);
+    if (filter->kind == FILTER_ALL) {
+        bool is_whole = search->depth++ < MOST_RACES_WITHIN_RACES && race(search, filter, budget);
+        search->depth--;
+        return is_whole;
+    }
     EACH (child, filter->children)
         if (!gather(search, child, budget))
             return false;

@@ -10,7 +10,8 @@ enum {
     MOST_IDLE_READERS = 32,
     CHECKPOINT_PAGES = 2000,
     SHARED_CHECKPOINT_PAGES = 64000,
-    FORCED_CHECKPOINT_PAGES = 16000,
+    FORCED_CHECKPOINT_PAGES = 8000,
+    FIRST_PATIENCE_MILLISECONDS = 200,
 };
 
 /* A writer whose work is done, and who waits for a later one to commit it. */
@@ -29,6 +30,9 @@ struct Store {
     GMutex pool_lock;
     Connection *idle;
     int idle_count;
+    _Atomic uint64_t era; /* a new one begins whenever the log needs the reads so far to end */
+    int present_readers, earlier_readers;
+    GCond earlier_readers_ended;
 
     GMutex write_lock;
     atomic_int queued;
@@ -36,7 +40,8 @@ struct Store {
     Member *waiting;
     int group_size;
     bool unsynced;
-    int next_forced_checkpoint;
+    int checkpoint_pages, next_forced_checkpoint;
+    int64_t patience;
 
     GMutex news_lock;
     GCond committed, ending;
@@ -44,16 +49,52 @@ struct Store {
     bool waits_ended;
 };
 
-/* Readers that always overlap can keep the log from starting over, so now and then wait briefly for them. */
+static bool outwait_readers(Store *store, int64_t deadline)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->pool_lock);
+    store->era++;
+    store->earlier_readers += store->present_readers;
+    store->present_readers = 0;
+    while (store->earlier_readers > 0)
+        if (!g_cond_wait_until(&store->earlier_readers_ended, &store->pool_lock, deadline))
+            return false;
+    return true;
+}
+
+/* The log starts over only when no reader uses it, and readers that always overlap never grant that. So once it is
+ * long, writers pause. When the reads that began before the pause have ended, all of the log can be copied; reads that
+ * begin after that do not use it, and those in between are waited for. No reader waits.
+ *
+ * The first try only asks readers to end. Each further one is twice as patient, so the log grows with no more than the
+ * logarithm of the longest read. */
+static bool force_checkpoint(Store *store, sqlite3 *handle, const char *name, int pages)
+{
+    int64_t deadline = g_get_monotonic_time() + store->patience;
+    int copied = 0;
+    bool restarts = outwait_readers(store, deadline) &&
+                    sqlite3_wal_checkpoint_v2(handle, name, SQLITE_CHECKPOINT_PASSIVE, NULL, &copied) == SQLITE_OK &&
+                    copied == pages &&
+                    outwait_readers(store, MAX(deadline, g_get_monotonic_time() + store->patience / 2)) &&
+                    sqlite3_wal_checkpoint_v2(handle, name, SQLITE_CHECKPOINT_RESTART, NULL, NULL) == SQLITE_OK;
+    store->next_forced_checkpoint = (restarts ? 0 : pages) + FORCED_CHECKPOINT_PAGES;
+    store->patience =
+        restarts ? 0
+                 : CLAMP(2 * store->patience, FIRST_PATIENCE_MILLISECONDS * G_TIME_SPAN_MILLISECOND, G_TIME_SPAN_HOUR);
+    return restarts;
+}
+
 static int checkpoint(void *data, sqlite3 *handle, const char *name, int pages)
 {
     Store *store = data;
-    bool forced = pages >= store->next_forced_checkpoint;
-    if (forced || pages < CHECKPOINT_PAGES)
-        store->next_forced_checkpoint = pages + FORCED_CHECKPOINT_PAGES;
-    if (pages >= CHECKPOINT_PAGES)
-        sqlite3_wal_checkpoint_v2(handle, name, forced ? SQLITE_CHECKPOINT_RESTART : SQLITE_CHECKPOINT_PASSIVE, NULL,
-                                  NULL);
+    bool has_started_over = pages < store->next_forced_checkpoint - FORCED_CHECKPOINT_PAGES;
+    if (has_started_over) {
+        store->next_forced_checkpoint = FORCED_CHECKPOINT_PAGES;
+        store->patience = 0;
+    }
+    if (pages < store->checkpoint_pages)
+        return SQLITE_OK;
+    if (pages < store->next_forced_checkpoint || !force_checkpoint(store, handle, name, pages))
+        sqlite3_wal_checkpoint_v2(handle, name, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
     return SQLITE_OK;
 }
 
@@ -74,12 +115,9 @@ bool store_open(const char *path, bool shares, Store **result, Error *error)
     store->sharing = sharing;
     store->writer = writer;
     store->next_forced_checkpoint = FORCED_CHECKPOINT_PAGES;
-    /* Litestream makes the checkpoints, and always has a reader open. SQLite's own, which wait for nobody, only keep
-     * the log short while it is down. */
-    if (shares)
-        sqlite3_wal_autocheckpoint(writer->handle, SHARED_CHECKPOINT_PAGES);
-    else
-        sqlite3_wal_hook(writer->handle, checkpoint, store);
+    /* Litestream makes the checkpoints, and always has a reader open. Ours are for when it is down, or held up. */
+    store->checkpoint_pages = shares ? SHARED_CHECKPOINT_PAGES : CHECKPOINT_PAGES;
+    sqlite3_wal_hook(writer->handle, checkpoint, store);
     return true;
 }
 
@@ -107,6 +145,15 @@ void store_close(Store *store)
     g_free(store);
 }
 
+/* With the pool's lock held. */
+static void count_out(Store *store, uint64_t era)
+{
+    if (era == store->era)
+        store->present_readers--;
+    else if (--store->earlier_readers == 0)
+        g_cond_signal(&store->earlier_readers_ended);
+}
+
 bool catalog_begin_read(Context *context)
 {
     Store *store = context->catalog->store;
@@ -119,9 +166,15 @@ bool catalog_begin_read(Context *context)
         store->idle = store->idle->next_idle;
         store->idle_count--;
     }
+    uint64_t era = store->era;
+    store->present_readers++;
     g_mutex_unlock(&store->pool_lock);
-    if (!context->connection && !connection_open(store->path, store->sharing, &context->connection, context->error))
+    if (!context->connection && !connection_open(store->path, store->sharing, &context->connection, context->error)) {
+        g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->pool_lock);
+        count_out(store, era);
         return false;
+    }
+    context->connection->era = era;
     context->depth = 1;
     sql_run(context, "BEGIN");
     return true;
@@ -137,6 +190,7 @@ bool catalog_end_read(Context *context, bool ok)
     context->connection = NULL;
     ok = ok && !connection->failed;
     g_mutex_lock(&store->pool_lock);
+    count_out(store, connection->era);
     bool keep = !connection->failed && store->idle_count < MOST_IDLE_READERS;
     if (keep) {
         connection->next_idle = store->idle;
@@ -147,6 +201,11 @@ bool catalog_end_read(Context *context, bool ok)
     if (!keep)
         connection_close(connection);
     return ok;
+}
+
+bool catalog_wants_read_to_end(const Context *context)
+{
+    return context->connection->era != context->catalog->store->era;
 }
 
 bool store_begin_write(Context *context, bool synced)

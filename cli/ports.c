@@ -52,9 +52,21 @@ static bool open_for_runs(const Invocation *invocation, Ports *ports)
     return true;
 }
 
+static bool read_limits(Invocation *invocation, Ports *ports)
+{
+    PortLimits *limits = &ports->thrift.limits;
+    bool ok = option_number(invocation, "max-connections", 1, 1 << 20, &limits->connections) &&
+              option_number(invocation, "idle-timeout", 1, INT32_MAX, &limits->idle_seconds) &&
+              option_number(invocation, "stall-timeout", 1, 86400, &limits->stall_seconds) &&
+              option_number(invocation, "transfer-memory", 1, 1 << 20, &limits->megabytes);
+    ports->http.limits = *limits;
+    return ok;
+}
+
 bool ports_open(Invocation *invocation, Catalog *catalog, Ports *ports)
 {
-    if (!read_allow_list(invocation, &ports->thrift.allowed) || !read_tls(invocation, ports))
+    if (!read_allow_list(invocation, &ports->thrift.allowed) || !read_tls(invocation, ports) ||
+        !read_limits(invocation, ports))
         return false;
     bool has_keys = access_keys_exist(catalog),
          guards_thrift = ports->thrift.allowed.count || ports->tls.checks_clients;
@@ -83,7 +95,7 @@ bool ports_open(Invocation *invocation, Catalog *catalog, Ports *ports)
 static void serve_owner(Ports *ports, Catalog *catalog)
 {
     Error error = {0};
-    Listener listener;
+    Listener listener = {0};
     if (!net_listen_for_owner(catalog_data_folder(catalog), &listener, &error) ||
         !http_start(catalog, &listener, &ports->owners_server, &error))
         log_warning("%s. `skep key --data` will work only while the server is stopped", error.message);

@@ -14,7 +14,7 @@ typedef enum {
     FILTER_SQL,    /* LIKE takes `%` and `_`; a quote is escaped by doubling it, or by a backslash */
 } FilterDialect;
 
-enum { FILTER_MAX_DEPTH = 2000 };
+enum { FILTER_MAX_DEPTH = 2000, FILTER_MAX_BYTES = 4 << 20, FILTER_MAX_TERMS = 200000 };
 
 /* From `low` up to, but without, `high`. */
 typedef struct {
@@ -39,7 +39,8 @@ struct Filter {
     bool pattern_excludes;
 };
 
-/* Text that is NULL or blank gives a NULL filter, which passes everything. Fails with ERROR_INVALID_ARGUMENT. */
+/* Text that is NULL or blank gives a NULL filter, which passes everything. Fails with ERROR_INVALID_ARGUMENT, or with
+ * ERROR_TOO_LARGE. */
 MUST_CHECK bool filter_parse(Arena *arena, const char *text, FilterDialect dialect, Columns keys, const Filter **filter,
                              Error *error);
 

@@ -21,6 +21,7 @@ typedef struct {
     const KeyKind *kinds;
     Error *error;
     const Parameters *arguments; /* NULL if it takes none */
+    size_t terms;
 } Parser;
 
 static bool expected(Parser *parser, const char *what)
@@ -109,8 +110,16 @@ static bool parse_argument(Parser *parser, const char **value)
                           "filter '%.300s' needs the argument '%.100s', which is not given", parser->text, name);
 }
 
+static bool count_term(Parser *parser)
+{
+    return ++parser->terms <= FILTER_MAX_TERMS ||
+           fail(parser->error, ERROR_TOO_LARGE, "the filter has more than the limit of %d values", FILTER_MAX_TERMS);
+}
+
 static bool parse_literal(Parser *parser, const char **literal)
 {
+    if (!count_term(parser))
+        return false;
     bool is_typed = accept(parser, "date") || accept(parser, "timestamp");
     if (at_argument(parser))
         return parse_argument(parser, literal);
@@ -273,7 +282,7 @@ static bool parse_is_null(Parser *parser, Filter *test, bool negated)
     KeyRange *range = list_add(parser->arena, &test->ranges);
     *range = test->key_kind == KEY_TEXT ? (KeyRange){DEFAULT_PARTITION, DEFAULT_PARTITION "\x01"}
                                         : (KeyRange){"", SORT_KEY_LEAST};
-    return require(parser, "null") && finish_test(parser, test, negated);
+    return count_term(parser) && require(parser, "null") && finish_test(parser, test, negated);
 }
 
 static bool parse_after_key(Parser *parser, Filter *test, bool negated)
@@ -343,14 +352,17 @@ static bool parse_group(Parser *parser, Filter *group, bool is_or, bool negated,
     if (depth > FILTER_MAX_DEPTH)
         return fail(parser->error, ERROR_INVALID_ARGUMENT, "the filter has more than %d levels of parentheses",
                     FILTER_MAX_DEPTH);
-    *group = (Filter){.kind = is_or != negated ? FILTER_ANY : FILTER_ALL};
-    do {
-        Filter *child = list_add(parser->arena, &group->children);
+    /* The first member is parsed in place, so that a group of one takes no memory. */
+    for (Filter *child = group;; child = list_add(parser->arena, &group->children)) {
         if (is_or ? !parse_group(parser, child, false, negated, depth) : !parse_unit(parser, child, negated, depth))
             return false;
-    } while (accept(parser, is_or ? "or" : "and"));
-    if (group->children.count == 1)
-        *group = group->children.items[0];
+        if (!accept(parser, is_or ? "or" : "and"))
+            break;
+        if (child == group) {
+            Filter *first = arena_clone(parser->arena, group);
+            *group = (Filter){.kind = is_or != negated ? FILTER_ANY : FILTER_ALL, .children = {first, .count = 1}};
+        }
+    }
     return true;
 }
 
@@ -363,10 +375,12 @@ bool filter_parse(Arena *arena, const char *text, FilterDialect dialect, Columns
 bool filter_parse_with(Arena *arena, const char *text, FilterDialect dialect, Columns keys, const Parameters *arguments,
                        const Filter **filter, Error *error)
 {
-    Parser parser = {arena, text, text, dialect, keys, NULL, error, arguments};
+    Parser parser = {arena, text, text, dialect, keys, NULL, error, .arguments = arguments};
     *filter = NULL;
     if (!text || !peek(&parser))
         return true;
+    if (strnlen(text, FILTER_MAX_BYTES + 1) > FILTER_MAX_BYTES)
+        return fail(error, ERROR_TOO_LARGE, "the filter is longer than the limit of %d MB", FILTER_MAX_BYTES >> 20);
     parser.kinds = key_kinds(arena, keys);
     Filter *root = arena_new(arena, Filter);
     if (!parse_group(&parser, root, true, false, 0))

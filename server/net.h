@@ -6,6 +6,19 @@
 
 #define ADDRESS_SIZE (INET6_ADDRSTRLEN + sizeof "[]:65535")
 
+#define DEFAULT_CONNECTIONS 4096
+#define DEFAULT_IDLE_SECONDS 604800 /* a week: Spark and Trino keep a connection for as long as they run */
+#define DEFAULT_STALL_SECONDS 60
+#define DEFAULT_TRANSFER_MEGABYTES 1024
+
+/* What one port grants its clients. A zero is the default. */
+typedef struct {
+    int64_t connections;
+    int64_t idle_seconds;  /* between calls */
+    int64_t stall_seconds; /* without progress, within a request or a reply */
+    int64_t megabytes;     /* of all requests and replies on their way */
+} PortLimits;
+
 typedef struct {
     int socket;
     char address[ADDRESS_SIZE]; /* as bound, so port 0 reads as the one chosen */
@@ -16,6 +29,7 @@ typedef struct {
     const Tls *tls;     /* NULL for a plain port */
     Networks allowed;   /* for Thrift; empty allows all */
     bool only_own_user; /* for Thrift on 127.0.0.1 */
+    PortLimits limits;
 } Listener;
 
 /* Takes HOST:PORT. `option` names the setting in messages. `missing_guard` says what a host that is not a loopback one

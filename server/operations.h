@@ -7,7 +7,7 @@
 #include "server/http/exchange.h"
 
 enum {
-    API_LARGEST_REQUEST = 16 << 20,
+    API_LARGEST_REQUEST = 100 << 20,
     API_PAGE_BYTES = 16 << 20, /* a page ends once it is this large */
 };
 

@@ -17,6 +17,7 @@ enum {
     HTTP_GONE = 410,
     HTTP_TOO_LARGE = 413,
     HTTP_SERVER_ERROR = 500,
+    HTTP_UNAVAILABLE = 503,
 };
 
 typedef struct {
@@ -30,6 +31,7 @@ typedef struct {
     const Listener *listener;
     Arena *arena; /* lasts until the reply is sent */
     struct MHD_Connection *connection;
+    struct Guest *guest;
     const char *method;
     const char *path; /* still percent-encoded, so that a slash in a name stays apart from the others */
     Bytes body;

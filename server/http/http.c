@@ -5,23 +5,21 @@
 #include "server/http/http.h"
 
 #include "catalog/census.h"
+#include "server/crowd.h"
 #include "server/http/caller.h"
 #include "server/http/origin.h"
 #include "server/http/protocols.h"
 
 #include <glib.h>
 #include <microhttpd.h>
-#include <poll.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 enum {
-    MOST_CONNECTIONS = 4096,
-    IDLE_SECONDS = 600,
+    LONGEST_IDLE_SECONDS = 600,
+    TURNED_AWAY_SECONDS = 1,
     HEADER_BYTES = 32 << 10, /* libmicrohttpd clears all of it for each request */
     STACK_BYTES = 2 << 20,
     KEPT_BUFFER_BYTES = 64 << 10,
-    LINGER_SECONDS = 2,
     STOP_SECONDS = 10,
 };
 
@@ -29,6 +27,7 @@ struct HttpServer {
     Catalog *catalog;
     Listener listener;
     struct MHD_Daemon *daemon;
+    Crowd crowd;
     atomic_int answering;
     atomic_bool stopping;
 };
@@ -40,7 +39,9 @@ typedef struct {
     HttpExchange exchange;
     const HttpProtocol *protocol;
     size_t received;
-    bool is_answering, left_body_unread;
+    Guest guest;
+    Error no_room; /* why the body was dropped, if it was */
+    bool has_place, is_answering, left_body_unread;
 } Session;
 
 const char *http_header(const HttpExchange *exchange, const char *name)
@@ -109,6 +110,28 @@ static void refuse_key(Session *session, const Error *error)
     session->protocol->refuse(&session->exchange, HTTP_UNAUTHORIZED, error);
 }
 
+static enum MHD_Result refuse_for_now(Session *session, const Error *error)
+{
+    HttpExchange *exchange = &session->exchange;
+    buffer_release(&session->reply);
+    exchange->headers = (Parameters){0};
+    *list_add(exchange->arena, &exchange->headers) = (Parameter){"Retry-After", "1"};
+    *list_add(exchange->arena, &exchange->headers) = (Parameter){"Connection", "close"};
+    session->protocol->refuse(exchange, HTTP_UNAVAILABLE, error);
+    guest_wait(&session->guest);
+    return send_reply(exchange);
+}
+
+static void set_timeout(struct MHD_Connection *connection, int64_t seconds)
+{
+    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, (unsigned)seconds);
+}
+
+static int64_t idle_seconds(const HttpServer *server)
+{
+    return MIN(server->crowd.limits.idle_seconds, LONGEST_IDLE_SECONDS);
+}
+
 /* Refuses at once what the headers rule out. */
 static enum MHD_Result begin_request(Session *session)
 {
@@ -117,6 +140,12 @@ static enum MHD_Result begin_request(Session *session)
     session->left_body_unread = true;
     Error error;
     error_clear(&error);
+    if (!session->has_place && !session->protocol->is_public) {
+        crowd_explain_full(session->guest.crowd, &error);
+        return refuse_for_now(session, &error);
+    }
+    guest_wait(&session->guest);
+    set_timeout(exchange->connection, session->guest.crowd->limits.stall_seconds);
     if (!http_check_origin(exchange, &error)) {
         session->protocol->refuse(exchange, HTTP_FORBIDDEN, &error);
         return send_reply(exchange);
@@ -139,9 +168,11 @@ static enum MHD_Result answer_request(HttpServer *server, Session *session)
 {
     if (session->received > session->protocol->largest_body)
         return refuse_body(session);
+    if (session->no_room.code)
+        return refuse_for_now(session, &session->no_room);
     session->is_answering = true;
     server->answering++;
-    if (server->stopping)
+    if (server->stopping || !guest_work(&session->guest))
         return MHD_NO;
     session->exchange.body = buffer_bytes(&session->body);
     Error error;
@@ -150,7 +181,12 @@ static enum MHD_Result answer_request(HttpServer *server, Session *session)
         session->protocol->answer(&session->exchange);
     else
         refuse_key(session, &error);
-    return send_reply(&session->exchange);
+    if (!guest_hold_reply(&session->guest, session->body.size + session->reply.size, &session->no_room))
+        return refuse_for_now(session, &session->no_room);
+    guest_wait(&session->guest);
+    enum MHD_Result result = send_reply(&session->exchange);
+    arena_reset(&session->arena);
+    return result;
 }
 
 /* Called once for the headers, once for each piece of the body, and once more at its end. */
@@ -166,6 +202,7 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
                                            .listener = &server->listener,
                                            .arena = &session->arena,
                                            .connection = connection,
+                                           .guest = &session->guest,
                                            .method = method,
                                            .path = path,
                                            .status = HTTP_OK,
@@ -176,22 +213,15 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
         return answer_request(server, session);
     /* libmicrohttpd cannot reply in the middle of a chunked body, so what lies past the limit is read and dropped. */
     session->received += *piece_size;
-    if (session->received <= session->protocol->largest_body)
+    if (session->received <= session->protocol->largest_body && !session->no_room.code &&
+        guest_hold(&session->guest, IN_MEMORY, session->received, &session->no_room)) {
         buffer_append(&session->body, piece, *piece_size);
+    } else {
+        buffer_release(&session->body);
+        guest_let_go(&session->guest, IN_MEMORY);
+    }
     *piece_size = 0;
     return MHD_YES;
-}
-
-/* Closing a socket with unread input resets it, and a client that is still sending would never see the refusal. */
-static void linger(struct MHD_Connection *connection)
-{
-    struct pollfd peer = {.fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-                          .events = POLLIN};
-    char dropped[16 << 10];
-    int64_t deadline = g_get_monotonic_time() + LINGER_SECONDS * G_TIME_SPAN_SECOND;
-    while (g_get_monotonic_time() < deadline && poll(&peer, 1, LINGER_SECONDS * 1000) > 0 &&
-           read(peer.fd, dropped, sizeof dropped) > 0)
-        ;
 }
 
 static void on_request_end(void *data, struct MHD_Connection *connection, void **state,
@@ -202,24 +232,32 @@ static void on_request_end(void *data, struct MHD_Connection *connection, void *
     if (!session)
         return;
     if (session->left_body_unread && code == MHD_REQUEST_TERMINATED_COMPLETED_OK)
-        linger(connection);
+        guest_linger(&session->guest);
     server->answering -= session->is_answering;
     session->is_answering = false;
     session->received = 0;
     arena_reset(&session->arena);
     buffer_reset(&session->body, KEPT_BUFFER_BYTES);
     buffer_reset(&session->reply, KEPT_BUFFER_BYTES);
+    error_clear(&session->no_room);
+    guest_let_go(&session->guest, IN_MEMORY);
+    set_timeout(connection, session->has_place ? idle_seconds(server) : TURNED_AWAY_SECONDS);
 }
 
 static void on_connection(void *data, struct MHD_Connection *connection, void **state,
                           enum MHD_ConnectionNotificationCode code)
 {
-    (void)data, (void)connection;
+    HttpServer *server = data;
+    Session *session = *state;
     if (code == MHD_CONNECTION_NOTIFY_STARTED) {
-        *state = g_new0(Session, 1);
+        session = *state = g_new0(Session, 1);
+        int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+        session->has_place = crowd_enter(&server->crowd, &session->guest, socket);
+        if (!session->has_place)
+            set_timeout(connection, TURNED_AWAY_SECONDS);
         return;
     }
-    Session *session = *state;
+    crowd_leave(&session->guest);
     arena_release(&session->arena);
     buffer_release(&session->body);
     buffer_release(&session->reply);
@@ -238,18 +276,19 @@ bool http_start(Catalog *catalog, const Listener *listener, HttpServer **result,
         {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
         {MHD_OPTION_END, 0, NULL},
     };
+    crowd_init(&server->crowd, "HTTP", listener->limits);
     /* clang-format off */
     server->daemon = MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC | (tls ? MHD_USE_TLS : 0),
         0, NULL, NULL, on_request, server,
         MHD_OPTION_ARRAY, tls_options,
         MHD_OPTION_LISTEN_SOCKET, listener->socket,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)(server->crowd.limits.connections + SPARE_CONNECTIONS),
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)idle_seconds(server),
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HEADER_BYTES,
         MHD_OPTION_THREAD_STACK_SIZE, (size_t)STACK_BYTES,
         MHD_OPTION_UNESCAPE_CALLBACK, leave_escaped, NULL,
-        MHD_OPTION_NOTIFY_CONNECTION, on_connection, NULL,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
         MHD_OPTION_NOTIFY_COMPLETED, on_request_end, server,
         MHD_OPTION_END);
     /* clang-format on */

@@ -43,7 +43,7 @@ static void answer_thrift(HttpExchange *exchange)
     exchange->content_type = THRIFT_TYPE;
     if (user && !g_utf8_validate(user, -1, NULL))
         error_set(&error, ERROR_INVALID_ARGUMENT, "x-actor-username is not UTF-8");
-    if (error.code || !thrift_answer(exchange->catalog, user, exchange->body, exchange->reply, &error))
+    if (error.code || !thrift_answer(exchange->catalog, exchange->guest, user, exchange->body, exchange->reply, &error))
         refuse_in_text(exchange, error.code == ERROR_TOO_LARGE ? HTTP_TOO_LARGE : HTTP_BAD_REQUEST, &error);
 }
 

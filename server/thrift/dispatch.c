@@ -84,6 +84,16 @@ static void put_application_exception(Buffer *out, const Message *message, size_
     wire_put_byte(out, WIRE_STOP);
 }
 
+bool message_explain(ScanResult result, Error *error)
+{
+    if (result == SCAN_TOO_LARGE)
+        return fail(error, ERROR_TOO_LARGE, "the message is longer than the limit of %d MB",
+                    THRIFT_LARGEST_REQUEST >> 20);
+    if (result == SCAN_TOO_DEEP)
+        return fail(error, ERROR_INVALID_ARGUMENT, "the message is nested more than %d deep", WIRE_MAX_DEPTH);
+    return fail(error, ERROR_INVALID_ARGUMENT, "the message %s", wire_scan_problem(result));
+}
+
 void message_refuse(const Message *message, const char *problem, Buffer *out)
 {
     put_application_exception(out, message, PROTOCOL_ERROR, problem);
@@ -225,14 +235,14 @@ void peer_release(Peer *peer)
     g_strfreev(peer->settings);
 }
 
-bool thrift_answer(Catalog *catalog, const char *user, Bytes request, Buffer *reply, Error *error)
+bool thrift_answer(Catalog *catalog, Guest *guest, const char *user, Bytes request, Buffer *reply, Error *error)
 {
     Message message = {0};
     ScanResult result = message_scan(&message, request, THRIFT_LARGEST_REQUEST);
     if (result != SCAN_COMPLETE)
-        return fail(error, ERROR_INVALID_ARGUMENT, "the message %s", wire_scan_problem(result));
+        return message_explain(result, error);
     Arena arena = {0};
-    Peer peer = {.user = g_strdup(user)};
+    Peer peer = {.user = g_strdup(user), .guest = guest};
     bool ok = message_answer(catalog, &peer, &arena, &message, request, reply);
     peer_release(&peer);
     arena_release(&arena);

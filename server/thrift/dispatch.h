@@ -21,6 +21,9 @@ ScanResult message_scan(Message *message, Bytes bytes, size_t limit);
 MUST_CHECK bool message_answer(Catalog *catalog, Peer *peer, Arena *arena, const Message *message, Bytes bytes,
                                Buffer *out);
 
+/* Says what is wrong with a message, and returns false. */
+bool message_explain(ScanResult result, Error *error);
+
 /* Appends the reply to a message that cannot be read. */
 void message_refuse(const Message *message, const char *problem, Buffer *out);
 

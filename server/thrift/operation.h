@@ -79,8 +79,9 @@ typedef enum {
 /* What lasts from call to call on one connection. */
 typedef struct {
     char *user;
-    char **settings;             /* KEY=VALUE, as g_environ_getenv reads them */
-    struct Transport *transport; /* NULL where the reply cannot be sent in pieces */
+    char **settings;       /* KEY=VALUE, as g_environ_getenv reads them */
+    struct Guest *guest;   /* may be NULL */
+    struct Outbox *outbox; /* NULL where the reply cannot be sent in pieces */
 } Peer;
 
 typedef struct Operation Operation;

@@ -108,7 +108,7 @@ static bool put_rows(Call *call, const Selection *selection, size_t count_at)
             return false;
         if (out->size < piece)
             continue;
-        if (!counted && call->peer->transport) {
+        if (!counted && call->peer->outbox) {
             wire_set_u32(out->data + count_at, partitions_total(cursor));
             counted = true;
             piece = PIECE_BYTES;

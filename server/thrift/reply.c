@@ -1,7 +1,7 @@
 /* Writes results, and sends long ones in pieces. */
 #include "server/thrift/dispatch.h"
+#include "server/thrift/outbox.h"
 #include "server/thrift/thrift.h"
-#include "server/thrift/transport.h"
 
 void reply_begin(Call *call, WireType type)
 {
@@ -50,17 +50,23 @@ bool reply_finished(Call *call)
     return reply(call, &progress_shape, &(Progress){call->operation->name, true});
 }
 
-bool reply_flush(Call *call)
+static bool keep_whole(Call *call)
 {
-    if (!call->peer->transport)
-        return call->out->size <= THRIFT_LARGEST_WHOLE_REPLY ||
-               fail(call->error, ERROR_TOO_LARGE,
+    if (call->out->size > THRIFT_LARGEST_WHOLE_REPLY)
+        return fail(call->error, ERROR_TOO_LARGE,
                     "the reply would pass %d MB, the limit for framed and HTTP transports: ask for less, or use a "
                     "plain connection",
                     THRIFT_LARGEST_WHOLE_REPLY >> 20);
+    /* This is called for each row, and the count takes a lock. */
+    return !call->peer->guest || guest_hold(call->peer->guest, IN_MEMORY, call->out->size >> 20 << 20, call->error);
+}
+
+bool reply_flush(Call *call)
+{
+    if (!call->peer->outbox)
+        return keep_whole(call);
     call->has_sent = true;
     Bytes written = buffer_bytes(call->out);
     call->out->size = 0;
-    return transport_send(call->peer->transport, written) ||
-           fail(call->error, ERROR_REFUSED, "the client stopped reading");
+    return outbox_put(call->peer->outbox, call->context, written);
 }

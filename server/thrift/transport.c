@@ -128,27 +128,16 @@ ssize_t transport_receive(Transport *transport, void *data, size_t size)
     return status == GNUTLS_E_PREMATURE_TERMINATION ? 0 : as_system_result(status);
 }
 
-static ssize_t send_some(Transport *transport, const char *data, size_t size)
+ssize_t transport_send(Transport *transport, Bytes bytes)
 {
     if (!transport->session)
-        return TEMP_FAILURE_RETRY(send(transport->socket, data, size, MSG_NOSIGNAL));
+        return TEMP_FAILURE_RETRY(send(transport->socket, bytes.data, bytes.size, MSG_NOSIGNAL));
     ssize_t status;
     do {
         errno = 0;
-        status = gnutls_record_send(transport->session, data, size);
+        status = gnutls_record_send(transport->session, bytes.data, bytes.size);
     } while (is_worth_repeating(status));
     return as_system_result(status);
-}
-
-bool transport_send(Transport *transport, Bytes bytes)
-{
-    for (size_t done = 0; done < bytes.size;) {
-        ssize_t sent = send_some(transport, bytes.data + done, bytes.size - done);
-        if (sent < 0)
-            return false;
-        done += (size_t)sent;
-    }
-    return true;
 }
 
 void transport_release(Transport *transport)

@@ -18,7 +18,7 @@ typedef struct Transport {
 MUST_CHECK bool transport_admit(Transport *transport, const Listener *listener);
 /* As recv: 0 at the end, and -1 with errno, which is EAGAIN after a timeout. */
 ssize_t transport_receive(Transport *transport, void *data, size_t size);
-/* Sends all of it. */
-MUST_CHECK bool transport_send(Transport *transport, Bytes bytes);
+/* As send. After EAGAIN, the next call must start with the same bytes. */
+ssize_t transport_send(Transport *transport, Bytes bytes);
 /* Leaves the socket open. */
 void transport_release(Transport *transport);

@@ -15,7 +15,8 @@ from support.aws import aws_client
 from support.loopback import HOST
 from support.rest import Rest, definition
 
-LIMIT = 16 << 20
+LIMIT = 100 << 20
+PAGE = 16 << 20
 
 
 @pytest.fixture
@@ -110,7 +111,7 @@ def test_an_unknown_operation_is_a_400_that_names_it(rest):
 
 
 def test_a_body_past_the_limit_is_a_413_however_it_is_sent(rest, unchanged):
-    body = json.dumps({"Name": "large", "Description": "x" * LIMIT}).encode()
+    body = b'{"Name": "large", "Description": "%s"}' % (b"x" * LIMIT)
     for answer in (
         rest.send("POST", "/v1/databases", body),
         rest.send("POST", "/v1/databases", iter([body[:LIMIT], body[LIMIT:]])),
@@ -130,7 +131,7 @@ def test_a_body_that_is_cut_short_changes_nothing(skep, unchanged):
 def test_a_reply_of_huge_partitions_is_cut_into_pages(rest, db):
     t = f"/v1/databases/{db}/tables/t"
     table = definition(keys="n:int")
-    table["StorageDescriptor"]["Parameters"] = {"padding": "x" * (LIMIT // 8)}
+    table["StorageDescriptor"]["Parameters"] = {"padding": "x" * (PAGE // 8)}
     rest("POST", f"/v1/databases/{db}/tables", table)
     keys = [{"Values": [str(n)]} for n in range(10)]
     rest("POST", f"{t}/batch-create-partitions", {"PartitionInputList": keys})

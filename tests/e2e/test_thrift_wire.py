@@ -10,15 +10,7 @@ from thrift.Thrift import TApplicationException
 
 from support.hive import database, partition, table
 from support.loopback import HOST
-
-
-def message(name, body=b"\0", kind=1):
-    return struct.pack(">HHI", 0x8001, kind, len(name)) + name + struct.pack(">I", 1) + body
-
-
-def framed(payload):
-    return struct.pack(">I", len(payload)) + payload
-
+from support.wire import framed, message
 
 ALIVE = message(b"getStatus", b"\x08\0\0\0\0\0\2\0", kind=2)
 

@@ -41,6 +41,10 @@ class Server:
     def running(self) -> bool:
         return self.process is not None and self.process.poll() is None
 
+    def memory(self, measure: str = "VmRSS") -> int:
+        """In bytes, by its name in /proc/PID/status."""
+        return int(Path(f"/proc/{self.pid}/status").read_text().split(f"{measure}:")[1].split()[0]) << 10
+
     def log(self) -> str:
         """All that the server has printed, over all its restarts."""
         return self.log_path.read_text(errors="replace")

@@ -277,7 +277,7 @@ static void read_by_thrift(const char *call, const char *table)
     wire_put_byte(&message, WIRE_STOP);
     Buffer reply = {0};
     Error error = {0};
-    succeed(thrift_answer(stage.catalog, NULL, buffer_bytes(&message), &reply, &error), &error);
+    succeed(thrift_answer(stage.catalog, NULL, NULL, buffer_bytes(&message), &reply, &error), &error);
     buffer_release(&message);
     buffer_release(&reply);
 }
