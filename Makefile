@@ -90,6 +90,7 @@ bench:
 	@PYTHONPATH=tests $(TOOLS)/interop/bin/python bench/run.py $(BENCH_ARGS)
 
 # Each target runs for FUZZ_SECONDS, from its seeds and what it found before. What breaks it is left in build/fuzz.
+# Leaks are looked for at the end alone: a look while a thread starts or ends finds false ones.
 FUZZ_SECONDS ?= 30
 fuzz: all
 	@scripts/install-packages fuzz
@@ -98,7 +99,8 @@ fuzz: all
 	@PYTHONPATH=tests $(TOOLS)/test/bin/python tests/fuzz/seeds.py build/fuzz/corpus
 	@for target in $(FUZZ_TARGETS); do echo "fuzz $$target" && mkdir -p build/fuzz/corpus/$$target && \
 		build/fuzz/tests/fuzz/$${target}_fuzz -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_funcs=0 \
-		-close_fd_mask=2 -artifact_prefix=build/fuzz/$$target- build/fuzz/corpus/$$target tests/samples || exit; done
+		-close_fd_mask=2 -detect_leaks=0 -artifact_prefix=build/fuzz/$$target- \
+		build/fuzz/corpus/$$target tests/samples || exit; done
 
 hive-tests: all
 	@scripts/install-packages interop

@@ -96,7 +96,9 @@ def test_a_filter_of_10000_alternatives(filtered):
     ):
         assert sorted(int(found.values[0]) for found in filtered["thrift"](text)) == list(wanted[:200])
         for api in ("glue", "rest"):
-            assert sorted(int(found["Values"][0]) for found in filtered[api](text).json["Partitions"]) == [*wanted[:200]]
+            assert sorted(int(found["Values"][0]) for found in filtered[api](text).json["Partitions"]) == [
+                *wanted[:200]
+            ]
 
 
 def test_a_filter_past_a_limit_is_refused(filtered):
@@ -132,7 +134,7 @@ def test_a_connection_past_the_limit_is_told_so(start_skep):
     held = [skep.thrift() for _ in range(3)]
     assert [client.getStatus() for client in held] == [2, 2, 2]
     for framed in (False, True):
-        with pytest.raises(TApplicationException, match="limit of 3 connections.*--max-connections"):
+        with pytest.raises(TApplicationException, match=r"limit of 3 connections.*--max-connections"):
             skep.thrift(framed).getStatus()
     with ExitStack() as stack:
         for _ in range(3):
@@ -183,7 +185,7 @@ def test_announcing_a_huge_message_takes_no_memory(private_skep):
 def test_a_message_or_a_reply_without_room_is_refused(start_skep):
     skep = start_skep("--transfer-memory", "2")
     rest, client = Rest(skep.http_port), skep.thrift()
-    with pytest.raises(TApplicationException, match="its 2 MB of memory.*--transfer-memory"):
+    with pytest.raises(TApplicationException, match=r"its 2 MB of memory.*--transfer-memory"):
         skep.thrift().create_database(database("d", description="x" * 3 * MB))
     status, _, cause = rest.send("POST", "/v1/databases", {"Name": "d", "Description": "x" * 3 * MB}).fault()
     assert status == 503 and "--transfer-memory" in cause
@@ -235,7 +237,11 @@ def test_glue_hands_back_longer_text_that_thrift_stored(client, rest, db):
     first = rest("GET", f"/v1/databases/{db}/tables/t/partitions/n=1")["Partition"]
     second = {"Values": ["2"], "StorageDescriptor": stored["StorageDescriptor"]}
     for operation, request, member in (
-        ("UpdateDatabase", {"Name": db, "DatabaseInput": rest("GET", f"/v1/databases/{db}")["Database"]}, "DatabaseInput"),
+        (
+            "UpdateDatabase",
+            {"Name": db, "DatabaseInput": rest("GET", f"/v1/databases/{db}")["Database"]},
+            "DatabaseInput",
+        ),
         ("UpdateTable", {"DatabaseName": db, "TableInput": stored}, "TableInput"),
         ("UpdatePartition", names | {"PartitionValueList": ["1"], "PartitionInput": first}, "PartitionInput"),
         ("CreatePartition", names | {"PartitionInput": second}, "PartitionInput"),
@@ -250,4 +256,4 @@ def test_the_documented_defaults_are_the_real_ones(skep):
     rows = re.findall(r"\| ([\d,]+)[^|]*\| `(--[a-z-]+)` \|", page)
     assert len({option for _, option in rows}) == 4
     for number, option in rows:
-        assert re.search(rf"{option} [^(]*\(default: {number.replace(',', '')}\)", usage), option
+        assert re.search(rf"{option}=[^(]*\(default: {number.replace(',', '')}\)", usage), option

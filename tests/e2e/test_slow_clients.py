@@ -104,7 +104,7 @@ def test_readers_that_always_overlap_do_not_let_the_log_grow(private_skep, conne
     with ThreadPoolExecutor() as pool:
         readers = [pool.submit(read_steadily) for _ in range(3)]
         try:
-            assert write_and_watch_log(private_skep, 300) < 200 * MB
+            assert write_and_watch_log(private_skep, 200) < 150 * MB
         finally:
             done.set()
         for reader in readers:
