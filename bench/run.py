@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+import access_section
 import commit_section
 import crawl_section
 import glue_section
@@ -23,6 +24,7 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "thrift": thrift_section.run,
     "scale": scale_section.run,
     "glue": glue_section.run,
+    "access": access_section.run,
     "repair": repair_section.run,
     "crawl": crawl_section.run,
     "crawl-minio": crawl_section.run_on_minio,

@@ -136,7 +136,8 @@ bool catalog_open_keys(const char *data_folder, Catalog **result, Error *error)
     catalog->lock_file = -1;
     catalog->meters = meters_new();
     const char *state_file = location_join(&catalog->arena, data_folder, STATE_FILE);
-    if (lock_state(catalog, state_file, error) && store_open(state_file, false, &catalog->store, error) &&
+    /* Shared, since Litestream may have the file open. */
+    if (lock_state(catalog, state_file, error) && store_open(state_file, true, &catalog->store, error) &&
         access_keys_load(&(Context){.catalog = catalog, .arena = &catalog->arena, .error = error}))
         return true;
     catalog_close(catalog);

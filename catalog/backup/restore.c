@@ -90,6 +90,8 @@ static bool install(Arena *arena, const Draft *draft, const char *folder, const 
     const char *path = location_join(arena, folder, STATE_FILE);
     struct stat status;
     bool exists = stat(path, &status) == 0;
+    if (exists)
+        state_file_pass_on_keys(path, draft);
     /* Root restores for the user that the service runs as. */
     if (geteuid() == 0 && (exists || stat(folder, &status) == 0) &&
         fchown(draft->file, status.st_uid, status.st_gid) != 0)

@@ -25,6 +25,9 @@ MUST_CHECK bool state_file_copy(Connection *source, Store *store, const Draft *d
 /* Leaves a verified copy beside the file, named after its format. */
 MUST_CHECK bool state_file_keep_format(Connection *connection, int format, Error *error);
 
+/* Gives a draft the access keys of the state file at `path`, if that can be read and has any. */
+void state_file_pass_on_keys(const char *path, const Draft *draft);
+
 MUST_CHECK bool state_file_check(Arena *arena, Connection *connection, CheckReport *report, Error *error);
 
 /* A draft without a destination, whose name starts with a dot and `name`. */

@@ -114,6 +114,22 @@ class TestManaging:
             200,
         ]
 
+    def test_a_restore_neither_revives_a_key_nor_opens_the_port(self, private_skep, tmp_path):
+        data, rest = private_skep.data, Rest(private_skep.http_port)
+        private_skep.cli("backup", tmp_path / "open.db")
+        leaked = new_key(data, "leaked", "admin")
+        cli(private_skep, leaked, "backup", tmp_path / "leaked.db")
+        present = new_key(data, "present", "admin")
+        cli(private_skep, present, "key", "delete", "leaked")
+        for backup in ("leaked.db", "open.db"):
+            private_skep.kill()
+            run_skep("restore", tmp_path / backup, "--data", data)
+            private_skep.start()
+            statuses = [
+                rest.send("GET", "/v1/keys", headers=proof).status for proof in ({}, leaked.basic, present.basic)
+            ]
+            assert statuses == [401, 401, 200]
+
     def test_only_the_folders_owner_deletes_the_last_admin_key(self, private_skep):
         key = new_key(private_skep.data, "only", "admin")
         result = cli(private_skep, key, "key", "delete", "only", check=False)
