@@ -6,7 +6,7 @@
 #include "catalog/commit/commit.h"
 #include "catalog/databases.h"
 #include "catalog/events.h"
-#include "catalog/folder_work.h"
+#include "catalog/folder_backlog.h"
 #include "catalog/internal.h"
 #include "catalog/locks.h"
 #include "catalog/sweep.h"
@@ -92,6 +92,7 @@ static void *keep_house(void *data)
         else if (!sweep_dropped_tables(&context))
             log_error("cannot sweep a dropped table's partitions: %s", error.message);
         arena_release(&arena);
+        folder_work_retry(catalog);
         store_trim(catalog->store);
         malloc_trim(0);
     }
@@ -113,6 +114,7 @@ bool catalog_open(const CatalogOptions *options, Catalog **result, Error *error)
     catalog->shares_state = options->shares_state;
     catalog->meters = meters_new();
     const char *state_file = location_join(&catalog->arena, folder, STATE_FILE);
+    catalog->backlog = folder_backlog_new();
     Context context = {.catalog = catalog, .arena = &catalog->arena, .error = error};
     bool ok = lock_state(catalog, state_file, error) && open_storage(catalog, options, error) &&
               store_open(state_file, options->shares_state, &catalog->store, error) &&
@@ -161,6 +163,7 @@ void catalog_close(Catalog *catalog)
     if (catalog->lock_file >= 0)
         close(catalog->lock_file);
     meters_free(catalog->meters);
+    folder_backlog_free(catalog->backlog);
     arena_release(&catalog->arena);
     g_free(catalog);
 }

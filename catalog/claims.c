@@ -87,8 +87,11 @@ static bool search_registered(const Search *search, Strings *kept)
                          place, end));
     for (const char *slash = strchr(place, '/'); slash[1] && !search->claims->whole; slash = strchr(slash + 1, '/'))
         search_above(search, arena_strndup(context->arena, place, (size_t)(slash - place + 1)));
-    if (search->query->is_database)
-        *kept = sql_strings(context, "SELECT place FROM kept_folders WHERE place >= ? AND place < ?", place, end);
+    /* What lies in a managed table's or partition's very folder is its own rows, whoever else read them. */
+    if (search->query->with_dropped)
+        *kept = sql_strings(context,
+                            "SELECT place FROM kept_folders WHERE place >= ?1 AND place < ?2 AND (?3 OR place > ?1)",
+                            place, end, search->query->is_database);
     return true;
 }
 
@@ -111,14 +114,4 @@ bool claims_find(Context *context, const ClaimQuery *query, Claims *claims)
     }
     strings_sort_unique(&claims->places);
     return true;
-}
-
-void claims_keep_files(Context *context, const Table *table)
-{
-    sql_run(context,
-            "INSERT OR IGNORE INTO kept_folders SELECT own.place FROM databases, "
-            "(SELECT ?1 AS place UNION ALL SELECT place FROM partitions WHERE table_id = ?2 AND location IS NOT NULL) "
-            "AS own "
-            "WHERE name = ?3 AND substr(own.place, 1, length(databases.place)) = databases.place",
-            table->place, table->id, table->database);
 }

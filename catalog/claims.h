@@ -14,6 +14,7 @@ typedef struct {
     int64_t table_id;
     const char *partition; /* NULL for all of the table's */
     bool is_database;
+    bool with_dropped;   /* the files that dropped tables left count too (kept_folders.h) */
     GHashTable *leaving; /* the ids of more tables whose claims do not count; may be NULL */
 } ClaimQuery;
 
@@ -23,7 +24,3 @@ typedef struct {
 } Claims;
 
 MUST_CHECK bool claims_find(Context *context, const ClaimQuery *query, Claims *claims);
-
-/* In the transaction that drops a table without its files: notes those inside the database's folder. Hive clients
- * cascade by dropping each table and then the database, which would otherwise take an external table's files. */
-void claims_keep_files(Context *context, const Table *table);

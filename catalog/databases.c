@@ -3,6 +3,7 @@
 
 #include "catalog/commit/commit.h"
 #include "catalog/events.h"
+#include "catalog/folder_backlog.h"
 #include "catalog/functions.h"
 #include "catalog/internal.h"
 #include "catalog/rules.h"
@@ -106,7 +107,8 @@ static bool create_leased(Context *context, Database *database)
     database->create_time = rules_create_time(context, database->create_time);
     lease_place(context, SHARED, database->place);
     WantedFolder folder = {.place = database->place};
-    return (!folder_is_workable(context, folder.place) ||
+    return folder_backlog_require_clear_at(context, folder.place, FOLDER_REGISTERED) &&
+           (!folder_is_workable(context, folder.place) ||
             folders_make(context->catalog->storage, &folder, 1, context->error)) &&
            WRITING(context, commit_database(context, database, NULL));
 }

@@ -2,7 +2,9 @@
 #include "catalog/folder_work.h"
 
 #include "base/log.h"
+#include "catalog/folder_backlog.h"
 #include "catalog/internal.h"
+#include "catalog/kept_folders.h"
 #include "storage/folders.h"
 
 static const Shape job_shape = STRUCT_SHAPE(FolderJob,
@@ -15,9 +17,11 @@ static const Shape job_shape = STRUCT_SHAPE(FolderJob,
     FIELD(FolderJob, 7, prune_to, &string_shape),
     FIELD(FolderJob, 8, keep_folder, &bool_shape),
     FIELD(FolderJob, 9, committed, &bool_shape),
-    FIELD(FolderJob, 10, spared, &strings_shape));
+    FIELD(FolderJob, 10, spared, &strings_shape),
+    FIELD(FolderJob, 11, commit_time, &i64_shape),
+    FIELD(FolderJob, 12, is_late, &bool_shape));
 
-static const Shape work_shape = STRUCT_SHAPE(FolderWork,
+const Shape folder_work_shape = STRUCT_SHAPE(FolderWork,
     FIELD(FolderWork, 1, jobs, LIST_OF(&job_shape)));
 
 bool folder_is_workable(const Context *context, const char *place)
@@ -83,7 +87,7 @@ static bool check_move(Context *context, const FolderJob *job)
 
 static bool journal(Context *context, const FolderWork *work, int64_t *id)
 {
-    Bytes jobs = sql_blob(context, &work_shape, work);
+    Bytes jobs = sql_blob(context, &folder_work_shape, work);
     if (*id) {
         sql_run(context, "UPDATE folder_work SET job = ? WHERE id = ?", jobs, *id);
     } else {
@@ -93,16 +97,28 @@ static bool journal(Context *context, const FolderWork *work, int64_t *id)
     return true;
 }
 
-bool folder_work_begin(Context *context, FolderWork *work, Strings others)
+static Strings places_of(Context *context, const FolderWork *work)
 {
-    Strings places = {.items = others.items, .count = others.count};
-    bool moves = false;
+    Strings places = {0};
     EACH (job, work->jobs) {
         *list_add(context->arena, &places) = job->folder.place;
         *list_add(context->arena, &places) = job->target;
-        moves |= job->target != NULL;
     }
+    return places;
+}
+
+bool folder_work_begin(Context *context, FolderWork *work, Strings others)
+{
+    Strings changed = places_of(context, work), places = changed;
+    bool moves = false;
+    EACH (job, work->jobs)
+        moves |= job->target != NULL;
+    EACH (place, others)
+        *list_add(context->arena, &places) = *place;
     lease_places(context, work->jobs.count ? EXCLUSIVE : SHARED, places);
+    if (!folder_backlog_require_clear(context, changed, FOLDER_CHANGED) ||
+        !folder_backlog_require_clear(context, others, FOLDER_REGISTERED))
+        return false;
     EACH (job, work->jobs)
         if (job->target && !check_move(context, job))
             return false;
@@ -119,21 +135,44 @@ bool folder_work_begin(Context *context, FolderWork *work, Strings others)
 
 bool folder_work_commit(Context *context, FolderWork *work)
 {
-    EACH (job, work->jobs)
+    int64_t now = g_get_real_time();
+    EACH (job, work->jobs) {
         job->committed = true;
+        job->commit_time = now;
+        if (job->target)
+            kept_folders_follow_move(context, job->folder.place, job->target);
+    }
     return work->jobs.count == 0 || journal(context, work, &work->id);
 }
 
 static bool delete_unclaimed(Context *context, const FolderJob *job)
 {
+    Storage *storage = context->catalog->storage;
     Claims claims;
-    if (!claims_find(context, &job->folder, &claims))
+    ClaimQuery query = job->folder;
+    query.with_dropped = true;
+    if (!claims_find(context, &query, &claims))
         return false;
+    if (claims.whole)
+        return true;
     EACH (place, job->spared)
         *list_add(context->arena, &claims.places) = *place;
     strings_sort_unique(&claims.places);
-    return claims.whole ||
-           folder_delete(context->catalog->storage, job->folder.place, claims.places, job->keep_folder, context->error);
+    return job->is_late && job->commit_time
+               ? folder_delete_older(storage, query.place, claims.places, job->keep_folder, job->commit_time * 1000,
+                                     context->error)
+               : folder_delete(storage, query.place, claims.places, job->keep_folder, context->error);
+}
+
+static bool finish_move(Context *context, const FolderJob *job)
+{
+    Storage *storage = context->catalog->storage;
+    if (!job->is_late)
+        return folder_move_finish(storage, job->folder.place, job->target, context->error);
+    Claims claims;
+    return claims_find(context, &(ClaimQuery){.place = job->folder.place, .home = job->folder.home}, &claims) &&
+           (claims.whole || claims.places.count ||
+            folder_move_finish_late(storage, job->folder.place, job->target, context->error));
 }
 
 static bool settle_job(Context *context, const FolderJob *job)
@@ -142,8 +181,7 @@ static bool settle_job(Context *context, const FolderJob *job)
     const char *place = job->folder.place;
     if (!job->committed)
         return !job->target || folder_move_undo(storage, place, job->target, context->error);
-    return (job->target ? folder_move_finish(storage, place, job->target, context->error)
-                        : delete_unclaimed(context, job)) &&
+    return (job->target ? finish_move(context, job) : delete_unclaimed(context, job)) &&
            (!job->prune_to || !storage_permits(storage, job->prune_to) ||
             folder_prune(storage, place, job->prune_to, context->error));
 }
@@ -154,16 +192,43 @@ static bool forget(Context *context, const FolderWork *work)
     return true;
 }
 
-/* Goes on after a failure, and reports the first. */
+/* What fails goes to the backlog, and the first failure is reported. After a few, the store is taken to be down. */
 static bool settle(Context *context, const FolderWork *work)
 {
-    bool ok = true;
-    EACH (job, work->jobs)
-        ok &= settle_job(context, job);
+    enum { MOST_FAILURES = 8 };
+    FolderWork left = {.id = work->id};
+    bool changes = false;
+    EACH (job, work->jobs) {
+        Error cause;
+        error_clear(&cause);
+        Context own = *context;
+        own.error = &cause;
+        bool settled = left.jobs.count < MOST_FAILURES && settle_job(&own, job);
+        changes |= settled || !job->is_late;
+        if (settled)
+            continue;
+        if (cause.code)
+            error_set(context->error, cause.code, "%s", cause.message);
+        FolderJob *late = list_add(context->arena, &left.jobs);
+        *late = *job;
+        late->is_late = true;
+    }
+    Error failure = {0};
+    Context *noting = &(Context){.catalog = context->catalog, .arena = context->arena, .error = &failure};
+    if (left.jobs.count) {
+        if (changes && !WRITING(noting, journal(noting, &left, &left.id)))
+            log_error("cannot note which folder work is left: %s", failure.message);
+        folder_backlog_put(context, &left, context->error->message);
+        return false;
+    }
     /* An emptied or moved folder goes on being written to, so a power cut must not bring its job back. */
-    bool stays_in_use = work->jobs.items[0].keep_folder || work->jobs.items[0].target;
-    ok &= stays_in_use ? WRITING(context, forget(context, work)) : TIDYING(context, forget(context, work));
-    return ok;
+    bool stays_in_use = !work->jobs.count || work->jobs.items[0].keep_folder || work->jobs.items[0].target;
+    /* Before its id is free for other work. */
+    folder_backlog_remove(context, work->id);
+    if (stays_in_use ? WRITING(context, forget(context, work)) : TIDYING(context, forget(context, work)))
+        return true;
+    folder_backlog_put(context, &left, context->error->message);
+    return false;
 }
 
 bool folder_work_end(Context *context, FolderWork *work, bool committed)
@@ -181,8 +246,8 @@ bool folder_work_end(Context *context, FolderWork *work, bool committed)
     settling.error = &cause;
     if (settle(&settling, work))
         return committed;
-    log_error("folder work is incomplete: %s", cause.message);
-    return refuse(context, ERROR_IO, "the catalog was changed, but files were left behind: %s", cause.message);
+    return refuse(context, ERROR_IO, "the catalog was changed, but files were left behind, and skep keeps trying: %s",
+                  cause.message);
 }
 
 static bool read_journal(Context *context, AnyList *list)
@@ -190,7 +255,7 @@ static bool read_journal(Context *context, AnyList *list)
     g_autoptr(Query) rows = sql(context, "SELECT id, job FROM folder_work ORDER BY id");
     while (sql_next(rows)) {
         FolderWork *work = list_grow(context->arena, list, sizeof *work);
-        *work = *(FolderWork *)sql_object(rows, 1, &work_shape);
+        *work = *(FolderWork *)sql_object(rows, 1, &folder_work_shape);
         work->id = sql_int(rows, 0);
     }
     return true;
@@ -203,9 +268,25 @@ bool folder_work_recover(Context *context)
         return false;
     EACH (work, left) {
         log_info("settling interrupted work on '%s'", work->jobs.items[0].folder.place);
+        EACH (job, work->jobs)
+            job->is_late |= !job->target;
         if (!settle(context, work))
-            log_error("folder work is incomplete: %s", context->error->message);
-        error_clear(context->error);
+            error_clear(context->error);
     }
     return true;
+}
+
+void folder_work_retry(Catalog *catalog)
+{
+    Arena arena = {0};
+    Error error = {0};
+    Context *context = &(Context){.catalog = catalog, .arena = &arena, .error = &error};
+    for (FolderWork work = {0}; store_sleep(catalog->store, 0) && folder_backlog_next(context, work.id, &work);) {
+        lease_places(context, EXCLUSIVE, places_of(context, &work));
+        if (leases_end(context, settle(context, &work)))
+            log_info("earlier folder work is now complete");
+        error_clear(&error);
+        arena_reset(&arena);
+    }
+    arena_release(&arena);
 }

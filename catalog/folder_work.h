@@ -4,7 +4,10 @@
  * nothing points at, and the next start deletes them.
  *
  * A move is journalled first, then begun, and then one transaction repoints the catalog and marks the move as
- * committed. A crash before that transaction is undone at the next start, and one after it is finished. */
+ * committed. A crash before that transaction is undone at the next start, and one after it is finished.
+ *
+ * Work that the store refuses stays in the journal and is tried again (folder_backlog.h). Engines may by then have
+ * written to its folders by path, so a late try takes only files that were there at the commit. */
 #pragma once
 
 #include "catalog/claims.h"
@@ -16,12 +19,16 @@ typedef struct {
     bool keep_folder;     /* only empty it */
     Strings spared;       /* by a deletion, besides what is claimed when it is done */
     bool committed;
+    int64_t commit_time; /* in microseconds since 1970 */
+    bool is_late;        /* a try has failed, or skep was down before a deletion */
 } FolderJob;
 
 typedef struct {
     LIST(FolderJob) jobs;
     int64_t id; /* in the journal */
 } FolderWork;
+
+extern const Shape folder_work_shape;
 
 /* Whether the rules call for folder work at this place, and skep may do it there. */
 bool folder_is_workable(const Context *context, const char *place);
@@ -47,5 +54,7 @@ MUST_CHECK bool folder_work_end(Context *context, FolderWork *work, bool committ
                     folder_work_begin(context, work, others) && \
                         WRITING(context, (calls) && folder_work_commit(context, work)))
 
-/* At start-up. What cannot be settled is logged and forgotten, since the folder may be in new use by the next start. */
+/* At start-up. */
 MUST_CHECK bool folder_work_recover(Context *context);
+/* Tries the backlog once. */
+void folder_work_retry(Catalog *catalog);

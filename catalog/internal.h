@@ -27,6 +27,7 @@ struct Catalog {
     GMutex census_lock;
     Census census;
     int64_t census_expiry;
+    struct FolderBacklog *backlog;
     const char *data_folder, *warehouse, *uuid;
     int64_t event_retention_seconds, lock_timeout_seconds, grace_seconds;
     int64_t opened_at; /* milliseconds since 1970 */

@@ -1,5 +1,6 @@
 /* Adds partitions. Adders share the table's lease, so that they can share a commit; the insert settles their races. */
 #include "catalog/events.h"
+#include "catalog/folder_backlog.h"
 #include "catalog/internal.h"
 #include "catalog/partition_rows.h"
 #include "catalog/rules.h"
@@ -69,6 +70,8 @@ static bool make_folders(Context *context, const Batch *batch)
         *list_add(context->arena, &owners) = *plan;
     }
     lease_places(context, SHARED, places);
+    if (!folder_backlog_require_clear(context, places, FOLDER_REGISTERED))
+        return false;
     if (folders.count && !folders_make(context->catalog->storage, folders.items, folders.count, context->error))
         return false;
     for (size_t i = 0; i < folders.count; i++)

@@ -2,6 +2,7 @@
 #include "catalog/commit/commit.h"
 #include "catalog/events.h"
 #include "catalog/internal.h"
+#include "catalog/kept_folders.h"
 #include "catalog/partition_cursor.h"
 #include "catalog/partition_rows.h"
 #include "catalog/table_rows.h"
@@ -50,6 +51,8 @@ static bool plan(Context *context, PartitionRefs refs, DropPartitionsOptions opt
 static bool commit(Context *context, const Drop *drop)
 {
     PartitionWriter writer = {.context = context, .table = drop->table};
+    if (!drop->table->managed)
+        kept_folders_add_partitions(context, drop->table, drop->names);
     EACH (name, drop->names)
         partition_row_delete(&writer, *name);
     partition_writer_finish(&writer);

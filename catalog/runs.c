@@ -10,7 +10,7 @@
 
 const char *run_state_name(RunState state)
 {
-    static const char *const names[] = {"RUNNING", "STOPPING", "SUCCEEDED", "FAILED", "STOPPED", "TIMEOUT"};
+    static const char *const names[] = {"RUNNING", "STOPPING", "SUCCEEDED", "FAILED", "STOPPED", "TIMEOUT", "WAITING"};
     return names[state - RUN_RUNNING];
 }
 
@@ -74,8 +74,9 @@ bool runs_list(Context *context, const char *kind, const char *name, int64_t bef
 bool runs_require_fewer(Context *context, const char *kind, const char *name, size_t limit)
 {
     return READING(context,
-                   (size_t)sql_number(context, "SELECT count(*) FROM runs WHERE kind = ? AND name = ? AND end_time = 0",
-                                      kind, name) < limit) ||
+                   (size_t)sql_number(
+                       context, "SELECT count(*) FROM runs WHERE kind = ? AND name = ? AND end_time = 0 AND state <> ?",
+                       kind, name, RUN_WAITING) < limit) ||
            refuse(context, ERROR_RUNNING, "%s '%s' is running", kind, name);
 }
 
@@ -98,21 +99,95 @@ bool run_row_end(Context *context, const Run *run)
             "UPDATE runs SET state = ?, end_time = ?, error = ?, summary = ?, result = ?, log = ? WHERE id = ?",
             run->state, run->end_time, run->error, run->summary, run->result, run->log, run->id);
     run_figures_add(context, run);
+    if (run->state == RUN_SUCCEEDED)
+        sql_run(context, "DELETE FROM committed_runs WHERE run = ?", run->id);
     return true;
 }
 
-bool run_row_set_stopping(Context *context, int64_t id)
+bool runs_queued(Context *context, Runs *runs)
 {
-    return sql_run(context, "UPDATE runs SET state = ? WHERE id = ? AND end_time = 0", RUN_STOPPING, id) ||
+    return READING(
+        context,
+        read_rows(context,
+                  sql(context,
+                      SELECT_RUNS
+                      "NULL, NULL FROM runs INDEXED BY runs_going WHERE end_time = 0 AND state = ? ORDER BY id",
+                      RUN_WAITING),
+                  runs));
+}
+
+size_t run_rows_count_queued(Context *context, const char *kind, const char *name)
+{
+    return (size_t)sql_number(context,
+                              "SELECT count(*) FROM runs WHERE kind = ? AND name = ? AND end_time = 0 AND state = ?",
+                              kind, name, RUN_WAITING);
+}
+
+bool run_row_leave_queue(Context *context, const Run *run)
+{
+    return sql_run(context, "UPDATE runs SET state = ?, start_time = ? WHERE id = ? AND state = ?", run->state,
+                   run->start_time, run->id, RUN_WAITING) ||
+           refuse(context, ERROR_CONFLICT, "run %" PRId64 " is no longer queued", run->id);
+}
+
+bool run_row_set_stopping(Context *context, int64_t id, int64_t now)
+{
+    return sql_run(context,
+                   "UPDATE runs SET state = ?, end_time = ?, error = 'it was stopped' WHERE id = ? AND state = ?",
+                   RUN_STOPPED, now, id, RUN_WAITING) ||
+           sql_run(context, "UPDATE runs SET state = ? WHERE id = ? AND end_time = 0", RUN_STOPPING, id) ||
            refuse(context, ERROR_REFUSED, "run %" PRId64 " is not running", id);
+}
+
+void run_row_note_commit(Context *context, int64_t id, int64_t table_id)
+{
+    if (sql_run(context, "UPDATE runs SET has_committed = 1 WHERE id = ?", id))
+        sql_run(context, "INSERT OR IGNORE INTO committed_runs VALUES (?, ?)", id, table_id);
+}
+
+static bool find_redeemable(Context *context, int64_t *id)
+{
+    *id = sql_number(
+        context, "SELECT run FROM committed_runs c CROSS JOIN runs ON id = run WHERE end_time > 0 GROUP BY run "
+                 "HAVING NOT max(EXISTS (SELECT 1 FROM publications p WHERE p.table_id = c.table_id)) ORDER BY run");
+    return true;
+}
+
+static bool redeem_all(Context *context)
+{
+    for (int64_t id; find_redeemable(context, &id) && id;) {
+        sql_run(context,
+                "UPDATE run_tallies SET count = count - 1 WHERE (kind, name, state) = (SELECT kind, name, state FROM "
+                "runs WHERE id = ?)",
+                id);
+        sql_run(
+            context,
+            "INSERT INTO run_tallies SELECT kind, name, ?, 1, end_time FROM runs WHERE id = ? ON CONFLICT DO UPDATE "
+            "SET count = count + 1, last_end_time = max(last_end_time, excluded.last_end_time)",
+            RUN_SUCCEEDED, id);
+        sql_run(context,
+                "UPDATE runs SET state = ?, error = NULL, log = ifnull(log, '') || "
+                "'SUCCEEDED: the run was cut short after its commit, and skep has since published its output' || "
+                "char(10) WHERE id = ?",
+                RUN_SUCCEEDED, id);
+        sql_run(context, "DELETE FROM committed_runs WHERE run = ?", id);
+        sql_run(context, "INSERT INTO unheeded_runs (run) VALUES (?)", id);
+    }
+    return true;
+}
+
+bool runs_redeem(Context *context)
+{
+    int64_t first;
+    return READING(context, find_redeemable(context, &first)) && (!first || TIDYING(context, redeem_all(context)));
 }
 
 bool run_rows_abandon(Context *context, int64_t now)
 {
     sql_run(context,
             "UPDATE runs SET state = ?, end_time = ?, error = 'skep ended before the run did' || "
-            "iif(has_committed, ', but after its commit: its output is published, so do not run it again', '') WHERE "
-            "end_time = 0",
-            RUN_FAILED, now);
-    return true;
+            "iif(has_committed, ', and its committed output is not yet published: do not run it again', '') WHERE "
+            "end_time = 0 AND state <> ?",
+            RUN_FAILED, now, RUN_WAITING);
+    return redeem_all(context);
 }

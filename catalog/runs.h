@@ -7,7 +7,15 @@
 enum { RUNS_KEPT = 200 };
 
 /* The numbers are stored. */
-typedef enum { RUN_RUNNING = 1, RUN_STOPPING, RUN_SUCCEEDED, RUN_FAILED, RUN_STOPPED, RUN_TIMED_OUT } RunState;
+typedef enum {
+    RUN_RUNNING = 1,
+    RUN_STOPPING,
+    RUN_SUCCEEDED,
+    RUN_FAILED,
+    RUN_STOPPED,
+    RUN_TIMED_OUT,
+    RUN_WAITING
+} RunState;
 
 /* What a run measured, for catalog/run_figures.h. */
 typedef struct {
@@ -41,12 +49,24 @@ MUST_CHECK bool run_get(Context *context, int64_t id, Run **run);
 MUST_CHECK bool runs_list(Context *context, const char *kind, const char *name, int64_t before, size_t limit,
                           Runs *runs);
 
-/* Fails with ERROR_RUNNING if `limit` runs or more are going. */
+/* Fails with ERROR_RUNNING if `limit` runs or more are going. Queued ones do not count. */
 MUST_CHECK bool runs_require_fewer(Context *context, const char *kind, const char *name, size_t limit);
+
+/* The runs that wait for their turn, oldest first. */
+MUST_CHECK bool runs_queued(Context *context, Runs *runs);
+
+/* In a run's commit, for each of its tables. Whatever happens to it then, it has succeeded once they are published. */
+void run_row_note_commit(Context *context, int64_t id, int64_t table_id);
+/* Turns such runs into successes, if they have ended otherwise, and leaves them to be followed up. */
+MUST_CHECK bool runs_redeem(Context *context);
 
 /* For the scheduler, each in a transaction. Inserting sets the id. */
 bool run_row_insert(Context *context, Run *run);
 bool run_row_end(Context *context, const Run *run);
-bool run_row_set_stopping(Context *context, int64_t id);
+/* Fails with ERROR_CONFLICT if it is no longer queued. */
+bool run_row_leave_queue(Context *context, const Run *run);
+/* A queued run ends at once. */
+bool run_row_set_stopping(Context *context, int64_t id, int64_t now);
+size_t run_rows_count_queued(Context *context, const char *kind, const char *name);
 /* Fails the runs that an earlier process left going. */
 bool run_rows_abandon(Context *context, int64_t now);

@@ -192,7 +192,14 @@ static void follow_up(Catalog *catalog)
     g_mutex_lock(&scheduler->lock);
     bool closing = scheduler->closing;
     g_mutex_unlock(&scheduler->lock);
-    if (!closing && scheduler->options.follow_up)
+    if (closing)
+        return;
+    Arena arena = {0};
+    Error error = {0};
+    if (!runs_redeem(&(Context){.catalog = catalog, .arena = &arena, .error = &error}))
+        log_error("cannot record the success of runs that are now published: %s", error.message);
+    arena_release(&arena);
+    if (scheduler->options.follow_up)
         scheduler->options.follow_up(catalog);
 }
 
@@ -244,11 +251,12 @@ static bool enrol(Context *context, const RunRequest *request, GQueue *enrolled)
               .start_time = scheduler_now(context->catalog),
               .request = {bytes.data ? arena_copy(&active->arena, bytes.data, bytes.size) : NULL, bytes.size}};
     run_set_timeout(active, (*runner)->timeout_seconds);
-    run_row_insert(context, &active->run);
+    active->run.id = request->queued;
+    bool ok = request->queued ? run_row_leave_queue(context, &active->run) : run_row_insert(context, &active->run);
     g_queue_push_tail(enrolled, active);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&scheduler->lock);
     g_queue_push_tail(&scheduler->active, active);
-    return true;
+    return ok;
 }
 
 static bool launch(GQueue *enrolled, bool committed)
@@ -261,13 +269,31 @@ static bool launch(GQueue *enrolled, bool committed)
     return committed;
 }
 
+/* A run that may queue does not pass those that wait already. */
+static bool enrol_or_queue(Context *context, const RunRequest *request, GQueue *enrolled, int64_t *id)
+{
+    enum { MOST_QUEUED = RUNS_KEPT / 2 };
+    size_t queued = request->may_queue ? run_rows_count_queued(context, request->kind, request->name) : 0;
+    if (!queued && enrol(context, request, enrolled))
+        return (*id = ((ActiveRun *)g_queue_peek_head(enrolled))->run.id);
+    if (!queued && (!request->may_queue || context->error->code != ERROR_RUNNING))
+        return false;
+    error_clear(context->error);
+    if (queued >= MOST_QUEUED)
+        return refuse(context, ERROR_RUNNING, "%s '%s' has %d runs queued", request->kind, request->name, MOST_QUEUED);
+    Run run = {.kind = request->kind,
+               .name = request->name,
+               .state = RUN_WAITING,
+               .cause = context->source,
+               .start_time = scheduler_now(context->catalog),
+               .request = request->request};
+    return run_row_insert(context, &run) && (*id = run.id);
+}
+
 bool run_start(Context *context, const RunRequest *request, int64_t *id)
 {
     GQueue enrolled = G_QUEUE_INIT;
-    bool committed = WRITING(context, enrol(context, request, &enrolled));
-    if (committed)
-        *id = ((ActiveRun *)g_queue_peek_head(&enrolled))->run.id;
-    return launch(&enrolled, committed);
+    return launch(&enrolled, WRITING(context, enrol_or_queue(context, request, &enrolled, id)));
 }
 
 /* With the lock held. */
@@ -311,7 +337,7 @@ void run_leave(ActiveRun *active)
 bool run_stop(Context *context, int64_t id)
 {
     Scheduler *scheduler = context->catalog->scheduler;
-    if (!WRITING(context, run_row_set_stopping(context, id)))
+    if (!WRITING(context, run_row_set_stopping(context, id, scheduler_now(context->catalog))))
         return false;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&scheduler->lock);
     ActiveRun *active = find_active(scheduler, id);
@@ -324,6 +350,12 @@ bool run_watch(Context *context, int64_t id, int64_t milliseconds, Run **run)
 {
     Scheduler *scheduler = context->catalog->scheduler;
     int64_t deadline = g_get_monotonic_time() + milliseconds * 1000;
+    for (uint64_t commits; commits = catalog_commit_count(context->catalog), milliseconds > 0;) {
+        if (!run_get(context, id, run))
+            return false;
+        if ((*run)->state != RUN_WAITING || !catalog_wait_for_commit(context->catalog, commits, deadline))
+            break;
+    }
     g_mutex_lock(&scheduler->lock);
     while (find_active(scheduler, id) && g_cond_wait_until(&scheduler->changed, &scheduler->lock, deadline))
         ;

@@ -43,9 +43,12 @@ typedef struct {
     /* Optional. Runs in the transaction that records the start, and may refuse it. */
     bool (*along)(Context *context, const void *data);
     const void *data;
+    bool may_queue; /* if as many are going as may, it is put on record as waiting */
+    int64_t queued; /* the id of such a run, to start it now */
 } RunRequest;
 
-/* The run is on record as running when this returns. Not inside a transaction. Fails with ERROR_RUNNING. */
+/* The run is on record as running, or as waiting, when this returns. Not inside a transaction. Fails with
+ * ERROR_RUNNING. */
 MUST_CHECK bool run_start(Context *context, const RunRequest *request, int64_t *id);
 /* Asks it to stop, and does not wait. Fails with ERROR_REFUSED if it has ended. */
 MUST_CHECK bool run_stop(Context *context, int64_t id);

@@ -3,6 +3,7 @@
 
 #include "catalog/events.h"
 #include "catalog/internal.h"
+#include "catalog/kept_folders.h"
 #include "catalog/statistics.h"
 #include "catalog/sweep.h"
 #include "catalog/tables.h"
@@ -152,8 +153,7 @@ void table_row_update(Context *context, const Table *table)
 
 void table_row_delete(Context *context, Table *table, bool deletes_files)
 {
-    if (!deletes_files)
-        claims_keep_files(context, table);
+    (deletes_files ? kept_folders_release : kept_folders_add_table)(context, table);
     statistics_forget(context, table, NULL);
     sweep_later(context, table);
     sql_run(context, "DELETE FROM tables WHERE id = ?", table->id);

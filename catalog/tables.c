@@ -3,6 +3,7 @@
 
 #include "catalog/commit/commit.h"
 #include "catalog/events.h"
+#include "catalog/folder_backlog.h"
 #include "catalog/internal.h"
 #include "catalog/privileges.h"
 #include "catalog/rules.h"
@@ -72,7 +73,8 @@ static bool create_leased(Context *context, Table *table, const TableHook *also)
     if (!complete(context, table))
         return false;
     lease_place(context, SHARED, table->place);
-    return make_folder(context, table, location_was_given) && WRITING(context, commit_create(context, table, also));
+    return folder_backlog_require_clear_at(context, table->place, FOLDER_REGISTERED) &&
+           make_folder(context, table, location_was_given) && WRITING(context, commit_create(context, table, also));
 }
 
 bool table_create(Context *context, Table *table, const TableHook *also)

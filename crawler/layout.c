@@ -118,7 +118,7 @@ static void clear_file(void *file)
     g_free(((ListedFile *)file)->name);
 }
 
-static void keep_newest(Folder *folder, const char *name, int64_t size, int64_t rank, size_t limit)
+static void keep_newest(Folder *folder, const char *name, const ObjectInfo *object, int64_t rank, size_t limit)
 {
     if (!folder->newest) {
         folder->newest = g_array_sized_new(false, false, sizeof(ListedFile), LEAST_KEPT + 1);
@@ -130,13 +130,13 @@ static void keep_newest(Folder *folder, const char *name, int64_t size, int64_t 
         at--;
     if (at >= limit)
         return;
-    g_array_insert_vals(folder->newest, at, &(ListedFile){g_strdup(name), size, rank}, 1);
+    g_array_insert_vals(folder->newest, at, &(ListedFile){g_strdup(name), object->size, rank, object->mtime_ns}, 1);
     if (folder->newest->len > limit)
         g_array_remove_index(folder->newest, folder->newest->len - 1);
 }
 
 /* Whether the file is a table format's metadata, which then marks the table's folder. */
-static bool note_metadata(Folder *folder, const char *name, int64_t size)
+static bool note_metadata(Folder *folder, const char *name, const ObjectInfo *object)
 {
     if (!folder->parent || folder->parent->hidden)
         return false;
@@ -156,7 +156,7 @@ static bool note_metadata(Folder *folder, const char *name, int64_t size)
     table->table_format = format;
     int64_t version = format == FORMAT_DELTA ? delta_commit_version(name) : iceberg_metadata_version(name);
     if (version >= 0)
-        keep_newest(table, name, size, version, format == FORMAT_DELTA ? SMALL_TABLE_FILES : LEAST_KEPT);
+        keep_newest(table, name, object, version, format == FORMAT_DELTA ? SMALL_TABLE_FILES : LEAST_KEPT + 1);
     return true;
 }
 
@@ -186,7 +186,7 @@ static void add_file(Lister *lister, Folder *folder, const char *name, const Obj
                     : fresh ? SMALL_TABLE_FILES / root->fresh_folders
                             : 0;
     if (!folder->table_format)
-        keep_newest(folder, name, object->size, object->mtime_ns, (size_t)MAX(limit, LEAST_KEPT));
+        keep_newest(folder, name, object, object->mtime_ns, (size_t)MAX(limit, LEAST_KEPT));
 }
 
 static bool skip(Lister *lister, const char *key, const char *reason)
@@ -219,7 +219,7 @@ static bool visit(void *data, const ObjectInfo *object, Error *error)
     Folder *folder = folder_at(lister, key, (size_t)(name - key));
     bool excluded = lister->exclusions && g_regex_match(lister->exclusions, key, 0, NULL);
     /* Even when excluded, metadata keeps a table's files from being taken for plain ones. */
-    if (note_metadata(folder, name, object->size) || folder->hidden || is_hidden(name, false))
+    if (note_metadata(folder, name, object) || folder->hidden || is_hidden(name, false))
         return true;
     if (object->kind == OBJECT_UNFOLLOWED) {
         const char *as_folder = text_concat(lister->crawl->arena, key, "/");

@@ -18,6 +18,7 @@ typedef struct {
     char *name;
     int64_t size;
     int64_t rank; /* its time; or its version, in a table format's metadata */
+    int64_t mtime_ns;
 } ListedFile;
 
 typedef struct Folder Folder;

@@ -4,7 +4,7 @@
 #include "crawler/survey.h"
 #include "storage/objects.h"
 
-enum { DELTA_COMMIT_START = 4 << 20 };
+enum { DELTA_COMMIT_START = 4 << 20, LONGEST_COMMIT_MINUTES = 10 };
 
 typedef struct {
     Crawl *crawl;
@@ -66,12 +66,31 @@ static bool may_follow(const Registration *at, const ListedFile *newest)
            newest->rank > iceberg_metadata_version(name + 1);
 }
 
+/* A writer puts its file down before it asks a catalog to point there, and deletes it if that fails. Followed too soon,
+ * a first commit through skep would find the pointer moved, and take the table's metadata away. Only Hadoop's `vN`
+ * files are committed by being there. */
+static bool may_be_uncommitted(const ListedFile *file)
+{
+    return *file->name != 'v' &&
+           g_get_real_time() - file->mtime_ns / 1000 < LONGEST_COMMIT_MINUTES * G_TIME_SPAN_MINUTE;
+}
+
 static void survey_iceberg(const Registration *at, Arena *scratch)
 {
     Arena *arena = at->crawl->arena;
     const ListedFile *newest = folder_file(at->root, 0), *rival = folder_file(at->root, 1);
     if (at->root->known && (!newest || !may_follow(at, newest)))
         return;
+    if (at->root->known && may_be_uncommitted(newest)) {
+        *list_add(arena, &at->change->report->reasons) = arena_printf(
+            arena, "metadata/%s is under %d minutes old, so its commit may be under way; a later crawl follows it",
+            newest->name, LONGEST_COMMIT_MINUTES);
+        /* What a version was built on has been committed. */
+        if (!rival || rival->rank != newest->rank - 1 || !may_follow(at, rival))
+            return;
+        newest = rival;
+        rival = folder_file(at->root, 2);
+    }
     if (!newest || (rival && rival->rank == newest->rank)) {
         tell(at, FINDING_SKIPPED, "metadata/",
              "has no one newest version, so only its own catalog knows which file is current; register it with "

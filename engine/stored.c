@@ -9,6 +9,7 @@
 #include "schema/wire.h"
 
 #include <glib.h>
+#include <jansson.h>
 
 #define invalid(error, ...) fail(error, ERROR_INVALID_OBJECT, __VA_ARGS__)
 
@@ -76,6 +77,14 @@ bool stored_decode(Context *context, Bytes bytes, const Shape *shape, void *valu
 {
     memset(value, 0, shape->size);
     return !bytes.size || wire_decode(context->arena, bytes, shape, value, WIRE_STORED, context->error);
+}
+
+bool stored_job_queues(const StoredJob *job)
+{
+    json_t *extras = job->glue_extras ? json_loads(job->glue_extras, 0, NULL) : NULL;
+    bool queues = json_is_true(json_object_get(extras, "JobRunQueuingEnabled"));
+    json_decref(extras);
+    return queues;
 }
 
 bool stored_job_of(Context *context, const Definition *definition, StoredJob *job)

@@ -46,6 +46,8 @@ extern const Shape job_command_shape, job_execution_shape, job_extras_shape;
 
 MUST_CHECK bool stored_job_get(Context *context, const char *name, StoredJob *job);
 MUST_CHECK bool stored_job_of(Context *context, const Definition *definition, StoredJob *job);
+/* Glue's JobRunQueuingEnabled. */
+bool stored_job_queues(const StoredJob *job);
 /* Creates it, or replaces it whole. A run that is going keeps the definition that it started with. */
 MUST_CHECK bool stored_job_save(Context *context, StoredJob *job, bool is_new);
 /* With its runs and bookmarks, but not its output. Fails with ERROR_RUNNING. */

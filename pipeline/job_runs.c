@@ -141,7 +141,9 @@ bool job_start(Context *context, const char *name, const RunOrder *order, bool d
                           .name = name,
                           .request = stored_encode(context, &run_order_shape, order),
                           .most_at_once = dry_run ? MOST_DRY_RUNS : job_most_at_once(&stored),
-                          .undefined = dry_run};
+                          .undefined = dry_run,
+                          .may_queue =
+                              !dry_run && (order->queuing.set ? order->queuing.value : stored_job_queues(&stored))};
     return read_bookmark_options(&options, context->error) && run_start(context, &request, run);
 }
 

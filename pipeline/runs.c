@@ -30,7 +30,8 @@ const Shape run_order_shape = STRUCT_SHAPE(RunOrder,
     FIELD(RunOrder, 6, compaction, &compaction_shape),
     FIELD(RunOrder, 7, evaluation, &evaluation_shape),
     FIELD(RunOrder, 20, worker_type, &string_shape),
-    FIELD(RunOrder, 21, workers, &i64_shape));
+    FIELD(RunOrder, 21, workers, &i64_shape),
+    FIELD(RunOrder, 22, queuing, &maybe_bool_shape));
 
 static const Shape outcome_shape = STRUCT_SHAPE(RunOutcome,
     FIELD(RunOutcome, 1, report, &run_report_shape),

@@ -39,6 +39,7 @@ typedef struct {
     int64_t workers;
     Compaction *compaction;
     Evaluation *evaluation;
+    MaybeBool queuing; /* overrides the job's JobRunQueuingEnabled */
 } RunOrder;
 
 /* A run's result. Its summary is the same without the report's long lists. */

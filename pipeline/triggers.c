@@ -273,6 +273,39 @@ static bool start_waiting(Context *context, const WaitingRun *waiting)
     return true;
 }
 
+static bool start_queued(Context *context, const Run *run)
+{
+    StoredJob job;
+    int64_t id;
+    context->source = run->cause;
+    if (stored_job_get(context, run->name, &job) &&
+        run_start(context, &(RunRequest){run->kind, run->name, run->request, job_most_at_once(&job), .queued = run->id},
+                  &id))
+        return true;
+    if (error_forgive_missing(context->error))
+        return run_stop(context, run->id);
+    return false;
+}
+
+/* Each job's in order: after one that must wait on, none is tried. */
+static bool start_all_queued(Context *context)
+{
+    Runs queued;
+    Strings busy = {0};
+    if (!runs_queued(context, &queued))
+        return false;
+    EACH (run, queued) {
+        if (strings_contain(busy, run->name) || start_queued(context, run))
+            continue;
+        if (context->error->code >= ERROR_IO)
+            return false;
+        if (context->error->code == ERROR_RUNNING)
+            *list_add(context->arena, &busy) = run->name;
+        error_clear(context->error);
+    }
+    return true;
+}
+
 static bool follow_up(Context *context)
 {
     bool pending;
@@ -283,7 +316,7 @@ static bool follow_up(Context *context)
     EACH (waiting, runs)
         if (!start_waiting(context, waiting))
             return false;
-    return true;
+    return start_all_queued(context);
 }
 
 void pipeline_follow_up(Catalog *catalog)

@@ -35,6 +35,7 @@ typedef struct {
     /* Neither of `from` and `to` holds the other. */
     bool (*move_begin)(Storage *, const char *from, const char *to, Error *);
     bool (*move_finish)(Storage *, const char *from, const char *to, Error *);
+    bool (*move_finish_late)(Storage *, const char *from, const char *to, Error *); /* may be NULL */
     bool (*move_undo)(Storage *, const char *from, const char *to, Error *);
 } Backend;
 
@@ -61,6 +62,8 @@ typedef enum { SPARED_NOT, SPARED_BELOW, SPARED_ITSELF } Sparing;
 
 /* Whether `place` is one of the sorted `spared` places, or leads to one. */
 Sparing sparing_of(Strings spared, const char *place);
+/* Whether a listed object lies in one of them, or is the marker of a folder that leads to one. */
+bool object_is_spared(Arena *arena, Strings spared, const ObjectInfo *object);
 
 /* The length of the place that holds this place or path. */
 static inline size_t parent_length(const char *path)

@@ -81,12 +81,70 @@ Sparing sparing_of(Strings spared, const char *place)
     return text_equal(place, spared.items[low]) ? SPARED_ITSELF : SPARED_BELOW;
 }
 
+/* Whether the path is, or lies in, a spared place. The folders in its first `known` bytes are not spared. */
+static bool lies_in_spared(Strings spared, const char *path, size_t known)
+{
+    g_autofree char *place = g_strconcat(path, "/", NULL);
+    for (char *slash = strchr(place + known, '/'); slash; slash = strchr(slash + 1, '/')) {
+        char kept = slash[1];
+        slash[1] = '\0';
+        Sparing sparing = sparing_of(spared, place);
+        slash[1] = kept;
+        if (sparing != SPARED_BELOW)
+            return sparing == SPARED_ITSELF;
+    }
+    return false;
+}
+
+bool object_is_spared(Arena *arena, Strings spared, const ObjectInfo *object)
+{
+    if (spared.count == 0)
+        return false;
+    if (g_str_has_suffix(object->path, "/") && sparing_of(spared, object->path) != SPARED_NOT)
+        return true;
+    /* A table at `a//b` has the place `a/b/`, while its keys may keep the doubled slash. */
+    return lies_in_spared(spared, object->path, object->key - object->path) ||
+           lies_in_spared(spared, place_of(arena, object->path), strlen("s3://"));
+}
+
 static bool lies_inside(const char *outer, const char *inner)
 {
     return inner && place_holds(outer, inner) && !text_equal(outer, inner);
 }
 
-bool folder_delete(Storage *storage, const char *place, Strings spared, bool keep_folder, Error *error)
+/* A deletion that goes file by file. */
+typedef struct {
+    Storage *storage;
+    Strings spared;
+    int64_t time_ns;
+    Arena arena;
+    Strings doomed;
+    size_t newer;
+} OlderFiles;
+
+static bool delete_doomed(OlderFiles *older, Error *error)
+{
+    bool ok = objects_delete(older->storage, older->doomed, error);
+    older->doomed = (Strings){0};
+    arena_reset(&older->arena);
+    return ok;
+}
+
+static bool doom_if_older(void *context, const ObjectInfo *object, Error *error)
+{
+    enum { AT_ONCE = 10000 };
+    OlderFiles *older = context;
+    if (object->kind != OBJECT_FILE || object_is_spared(&older->arena, older->spared, object))
+        return true;
+    if (object->mtime_ns > older->time_ns)
+        older->newer++;
+    else
+        *list_add(&older->arena, &older->doomed) = arena_strdup(&older->arena, object->path);
+    return older->doomed.count < AT_ONCE || delete_doomed(older, error);
+}
+
+bool folder_delete_older(Storage *storage, const char *place, Strings spared, bool keep_folder, int64_t time_ns,
+                         Error *error)
 {
     const Backend *backend = permitted_backend(storage, place, "delete", error);
     if (!backend)
@@ -110,9 +168,23 @@ bool folder_delete(Storage *storage, const char *place, Strings spared, bool kee
     if (lies_inside(place, storage->state))
         *list_add(&arena, &inside) = storage->state;
     strings_sort_unique(&inside);
-    bool ok = backend->delete_folder(storage, place, inside, keep_folder, error);
+    OlderFiles older = {storage, inside, .time_ns = time_ns};
+    bool whole = time_ns == INT64_MAX;
+    bool ok = whole || ((backend->list(storage, place, LIST_RECURSIVE, doom_if_older, &older, error) ||
+                         error_forgive_missing(error)) &&
+                        delete_doomed(&older, error));
+    if (older.newer)
+        log_warning("left %zu files in '%s', which were written after it was to be emptied", older.newer, place);
+    else if (ok && (whole || !keep_folder))
+        ok = backend->delete_folder(storage, place, inside, keep_folder, error);
+    arena_release(&older.arena);
     arena_release(&arena);
     return ok;
+}
+
+bool folder_delete(Storage *storage, const char *place, Strings spared, bool keep_folder, Error *error)
+{
+    return folder_delete_older(storage, place, spared, keep_folder, INT64_MAX, error);
 }
 
 bool folder_prune(Storage *storage, const char *place, const char *limit, Error *error)
@@ -162,6 +234,14 @@ bool folder_move_finish(Storage *storage, const char *from, const char *to, Erro
 {
     const Backend *backend = move_backend(storage, from, to, error);
     return backend && (move_obstacle(storage, from, to) || backend->move_finish(storage, from, to, error));
+}
+
+bool folder_move_finish_late(Storage *storage, const char *from, const char *to, Error *error)
+{
+    /* A local folder was renamed whole, so nothing in `from` is a leftover. */
+    const Backend *backend = place_is_local(from) ? &local_backend : move_backend(storage, from, to, error);
+    return backend && (!backend->move_finish_late || move_obstacle(storage, from, to) ||
+                       backend->move_finish_late(storage, from, to, error));
 }
 
 bool folder_move_undo(Storage *storage, const char *from, const char *to, Error *error)

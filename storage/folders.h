@@ -28,6 +28,9 @@ MUST_CHECK bool folders_make(Storage *storage, WantedFolder *folders, size_t cou
  * them. With `keep_folder`, the emptied folder itself stays. A missing folder is success. Nothing is deleted
  * in a folder that a spared place holds, nor, without `keep_folder`, in a root. */
 MUST_CHECK bool folder_delete(Storage *storage, const char *place, Strings spared, bool keep_folder, Error *error);
+/* The same for a folder that may be in new use: a file changed after `time_ns` stays, and then so do the folders. */
+MUST_CHECK bool folder_delete_older(Storage *storage, const char *place, Strings spared, bool keep_folder,
+                                    int64_t time_ns, Error *error);
 
 /* Removes the parents of `place` that are empty, upwards, stopping short of `limit`. Does nothing unless `limit` holds
  * `place`. On S3, leaves a marker at `limit`, so that it goes on existing. */
@@ -40,4 +43,6 @@ MUST_CHECK bool folder_prune(Storage *storage, const char *place, const char *li
  * back a `begin` that got any distance, or none, and never deletes the only copy of a file. */
 MUST_CHECK bool folder_move_begin(Storage *storage, const char *from, const char *to, Error *error);
 MUST_CHECK bool folder_move_finish(Storage *storage, const char *from, const char *to, Error *error);
+/* For when either folder may have been written to since: removes only what `to` has a copy of, and carries nothing. */
+MUST_CHECK bool folder_move_finish_late(Storage *storage, const char *from, const char *to, Error *error);
 MUST_CHECK bool folder_move_undo(Storage *storage, const char *from, const char *to, Error *error);

@@ -3,6 +3,8 @@
 #include "catalog/commit/journal.h"
 #include "catalog/databases.h"
 #include "catalog/discovery.h"
+#include "catalog/folder_backlog.h"
+#include "catalog/runs.h"
 #include "catalog/table_rows.h"
 #include "catalog/tables.h"
 
@@ -32,7 +34,8 @@ static bool require_unclaimed(Context *context, const Table *table, const char *
 static bool check_change(Context *context, const Table *table, const SlotChange *change, const char *home)
 {
     const char *place = change->slot.place, *table_place = place_of(context->arena, table_location(table));
-    if (!place_require_listable(context->catalog->storage, place, context->error))
+    if (!place_require_listable(context->catalog->storage, place, context->error) ||
+        !folder_backlog_require_clear_at(context, place, FOLDER_CHANGED))
         return false;
     if (place_is_local(place) != place_is_local(table_place))
         return refuse(context, ERROR_UNSUPPORTED, "partition %s lies on another kind of store than its table, %s.%s",
@@ -143,8 +146,8 @@ static bool commit_all(Context *context, TableCommit *commits, size_t count, con
     for (size_t i = 0; i < count; i++)
         if (!commit_table(context, &commits[i]))
             return false;
-    if (step)
-        sql_run(context, "UPDATE runs SET has_committed = 1 WHERE id = ?", step->run);
+    for (size_t i = 0; step && i < count; i++)
+        run_row_note_commit(context, step->run, commits[i].table->id);
     return !step || bookmarks_advance(context, step);
 }
 

@@ -48,6 +48,7 @@ static const Shape run_shape = STRUCT_SHAPE(RunView,
     MEMBER(RunView, order.trigger, "TriggerName", &string_shape),
     MEMBER(RunView, order.arguments, "Arguments", &parameters_shape),
     MEMBER(RunView, order.attempt, "Attempt", &i32_shape),
+    MEMBER(RunView, order.queuing, "JobRunQueuingEnabled", &maybe_bool_shape),
     MEMBER(RunView, previous_run, "PreviousRunId", &string_shape),
     MEMBER(RunView, outcome.is_retried, "IsRetried", &bool_shape, .flags = FIELD_NOT_GLUE),
     MEMBER(RunView, timeout_minutes, "Timeout", &maybe_i32_shape),
@@ -80,7 +81,7 @@ static bool view_of(Context *context, const Run *run, RunView *view)
                       .start_time = seconds_of(run->start_time),
                       .end_time = seconds_of(run->end_time),
                       .change_time = seconds_of(MAX(run->start_time, run->end_time)),
-                      .seconds = (until - run->start_time) / 1000};
+                      .seconds = run->state == RUN_WAITING ? 0 : (until - run->start_time) / 1000};
     if (has_report(run->kind) &&
         (!run_order_of(context, run, &view->order) || !run_outcome_of(context, run, &view->outcome)))
         return false;
@@ -105,17 +106,15 @@ static bool start_job_run(ApiCall *call)
                        .timeout_minutes = request->timeout_minutes.value,
                        .worker_type = request->worker_type,
                        .workers = request->workers.value,
-                       .previous_run = request->run ? previous->id : 0};
+                       .previous_run = request->run ? previous->id : 0,
+                       .queuing = request->queuing};
     /* Glue's clients add arguments of their own. */
     if (call->form == JSON_REST && !job_check_arguments(context, request->name, order.arguments))
         return false;
     if (job_start(context, request->name, &order, request->dry_run, &id))
         return (((Reply *)call->reply)->id = run_id_text(context->arena, id));
-    if (context->error->code == ERROR_RUNNING) {
+    if (context->error->code == ERROR_RUNNING)
         call->error_type = "ConcurrentRunsExceededException";
-        if (request->queuing.value)
-            error_prefix(context->error, "skep does not queue the runs that a call starts, and ");
-    }
     return false;
 }
 

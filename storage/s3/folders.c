@@ -61,32 +61,6 @@ bool s3_make_folders(Storage *storage, WantedFolder *folders, size_t count, Erro
     return s3_end(&batch);
 }
 
-/* Whether the path is, or lies in, a spared place. The folders in its first `known` bytes are not spared. */
-static bool lies_in_spared(Strings spared, const char *path, size_t known)
-{
-    g_autofree char *place = g_strconcat(path, "/", NULL);
-    for (char *slash = strchr(place + known, '/'); slash; slash = strchr(slash + 1, '/')) {
-        char kept = slash[1];
-        slash[1] = '\0';
-        Sparing sparing = sparing_of(spared, place);
-        slash[1] = kept;
-        if (sparing != SPARED_BELOW)
-            return sparing == SPARED_ITSELF;
-    }
-    return false;
-}
-
-static bool is_spared(Arena *arena, Strings spared, const ObjectInfo *object)
-{
-    if (spared.count == 0)
-        return false;
-    if (g_str_has_suffix(object->path, "/") && sparing_of(spared, object->path) != SPARED_NOT)
-        return true;
-    /* A table at `a//b` has the place `a/b/`, while its keys may keep the doubled slash. */
-    return lies_in_spared(spared, object->path, object->key - object->path) ||
-           lies_in_spared(spared, place_of(arena, object->path), strlen("s3://"));
-}
-
 bool s3_delete_folder(Storage *storage, const char *place, Strings spared, bool keep_folder, Error *error)
 {
     S3Batch batch = s3_begin(storage, error);
@@ -98,7 +72,7 @@ bool s3_delete_folder(Storage *storage, const char *place, Strings spared, bool 
     while (s3_pager_next(&pager)) {
         Strings doomed = {0};
         EACH (object, pager.page.objects)
-            if ((*object->key || !keep_folder) && !is_spared(&pager.arena, spared, object))
+            if ((*object->key || !keep_folder) && !object_is_spared(&pager.arena, spared, object))
                 *list_add(&pager.arena, &doomed) = object->path;
         s3_submit_deletes(&batch, doomed.items, doomed.count);
     }

@@ -56,9 +56,9 @@ static const ObjectInfo *twin_of(Twins *twins, const ObjectInfo *object)
 typedef enum { FATE_KEEP, FATE_DELETE, FATE_CARRY_OVER } Fate;
 typedef Fate Judge(const ObjectInfo *object, const ObjectInfo *twin);
 
-/* Empties `place`, as far as `judge` allows. Only listed keys are deleted, so an object that arrives meanwhile stays.
- */
-static bool sweep(Storage *storage, const char *place, const char *other, Judge *judge, Error *error)
+/* Empties `place`, as far as `judge` allows. An object is deleted only as it was listed, so one that arrives or is
+ * overwritten meanwhile stays. */
+static bool sweep_once(Storage *storage, const char *place, const char *other, Judge *judge, Error *error)
 {
     S3Batch batch = s3_begin(storage, error);
     S3Pager pager = {.batch = &batch, .query.prefix = place};
@@ -66,18 +66,19 @@ static bool sweep(Storage *storage, const char *place, const char *other, Judge 
     size_t kept = 0;
     while (s3_pager_next(&pager)) {
         Copies copies = {0};
-        Strings doomed = {0};
+        Strings doomed = {0}, etags = {0};
         EACH (object, pager.page.objects) {
             Fate fate = judge(object, twin_of(&twins, object));
             if (fate == FATE_CARRY_OVER)
                 add_copy(storage, &pager.arena, &copies, object, other);
+            kept += fate == FATE_KEEP;
             if (fate == FATE_KEEP)
-                kept++;
-            else
-                *list_add(&pager.arena, &doomed) = object->path;
+                continue;
+            *list_add(&pager.arena, &doomed) = object->path;
+            *list_add(&pager.arena, &etags) = *object->etag ? object->etag : NULL;
         }
         batch.stopped = batch.stopped || !s3_copy_existing(storage, copies.items, copies.count, error);
-        s3_submit_deletes(&batch, doomed.items, doomed.count);
+        s3_submit_deletes_if(&batch, doomed.items, etags.items, doomed.count);
     }
     s3_pager_release(&pager);
     s3_pager_release(&twins.pager);
@@ -85,6 +86,17 @@ static bool sweep(Storage *storage, const char *place, const char *other, Judge 
         return false;
     if (kept)
         log_warning("left %zu objects in '%s', since '%s' has no copy of them", kept, place, other);
+    return true;
+}
+
+static bool sweep(Storage *storage, const char *place, const char *other, Judge *judge, Error *error)
+{
+    enum { MOST_SWEEPS = 5 };
+    for (int sweeps = 1; !sweep_once(storage, place, other, judge, error); sweeps++) {
+        if (error->code != ERROR_CONFLICT || sweeps == MOST_SWEEPS)
+            return false;
+        error_clear(error);
+    }
     return true;
 }
 
@@ -103,6 +115,18 @@ static Fate judge_source(const ObjectInfo *source, const ObjectInfo *copy)
 bool s3_move_finish(Storage *storage, const char *from, const char *to, Error *error)
 {
     return sweep(storage, from, to, judge_source, error);
+}
+
+/* An object without a twin may be one that the table has deleted since, or another table's. */
+static Fate judge_leftover(const ObjectInfo *source, const ObjectInfo *copy)
+{
+    return (source->size == 0 && s3_is_marker(source)) || judge_source(source, copy) == FATE_DELETE ? FATE_DELETE
+                                                                                                    : FATE_KEEP;
+}
+
+bool s3_move_finish_late(Storage *storage, const char *from, const char *to, Error *error)
+{
+    return sweep(storage, from, to, judge_leftover, error);
 }
 
 static Fate judge_copy(const ObjectInfo *copy, const ObjectInfo *source)

@@ -162,5 +162,6 @@ const Backend s3_backend = {
     .prune = s3_prune,
     .move_begin = s3_move_begin,
     .move_finish = s3_move_finish,
+    .move_finish_late = s3_move_finish_late,
     .move_undo = s3_move_undo,
 };

@@ -50,6 +50,8 @@ bool s3_copy(Storage *storage, const ObjectCopy *copies, size_t count, Error *er
 MUST_CHECK bool s3_copy_existing(Storage *storage, const ObjectCopy *copies, size_t count, Error *error);
 /* Submits requests that delete the objects, and waits only for room. */
 void s3_submit_deletes(S3Batch *batch, const char *const *paths, size_t count);
+/* The same, but one that no longer has its ETag stays, and the batch fails with ERROR_CONFLICT. `etags` may be NULL. */
+void s3_submit_deletes_if(S3Batch *batch, const char *const *paths, const char *const *etags, size_t count);
 
 /* folders.c */
 
@@ -61,4 +63,5 @@ bool s3_prune(Storage *storage, const char *place, const char *limit, Error *err
 
 bool s3_move_begin(Storage *storage, const char *from, const char *to, Error *error);
 bool s3_move_finish(Storage *storage, const char *from, const char *to, Error *error);
+bool s3_move_finish_late(Storage *storage, const char *from, const char *to, Error *error);
 bool s3_move_undo(Storage *storage, const char *from, const char *to, Error *error);

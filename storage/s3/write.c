@@ -238,14 +238,24 @@ static bool fits_xml(const char *key)
     return true;
 }
 
-static S3Request *delete_request(const char *const *paths, size_t count)
+static S3Request *delete_request(const char *const *paths, const char *const *etags, size_t count)
 {
-    if (count == 1)
-        return s3_request("DELETE", paths[0], "delete");
+    if (count == 1) {
+        S3Request *request = s3_request("DELETE", paths[0], "delete");
+        s3_add_etag(request, "if-match", etags ? etags[0] : NULL);
+        request->tolerant = true; /* under a condition, a missing object is an error */
+        request->done = take_whole;
+        return request;
+    }
     g_autoptr(GString) xml = g_string_new("<Delete><Quiet>true</Quiet>");
     for (size_t i = 0; i < count; i++) {
         g_autofree char *key = g_markup_escape_text(s3_key_of(paths[i]), -1);
-        g_string_append_printf(xml, "<Object><Key>%s</Key></Object>", key);
+        g_string_append_printf(xml, "<Object><Key>%s</Key>", key);
+        if (etags && etags[i]) {
+            g_autofree char *etag = g_markup_escape_text(etags[i], -1);
+            g_string_append_printf(xml, "<ETag>%s</ETag>", etag);
+        }
+        g_string_append(xml, "</Object>");
     }
     S3Request *request = s3_request("POST", paths[0], "delete the objects from");
     set_body(request, g_string_append(xml, "</Delete>"));
@@ -263,7 +273,7 @@ static S3Request *delete_request(const char *const *paths, size_t count)
     return request;
 }
 
-void s3_submit_deletes(S3Batch *batch, const char *const *paths, size_t count)
+void s3_submit_deletes_if(S3Batch *batch, const char *const *paths, const char *const *etags, size_t count)
 {
     for (size_t run; count && s3_wait_for_room(batch); paths += run, count -= run) {
         if (!*s3_key_of(paths[0])) { /* that request would delete the bucket */
@@ -276,6 +286,12 @@ void s3_submit_deletes(S3Batch *batch, const char *const *paths, size_t count)
             if (strncmp(paths[run], paths[0], bucket_length) != 0 || !fits_xml(paths[run]))
                 break;
         run = MAX(run, 1);
-        s3_submit(batch, delete_request(paths, run));
+        s3_submit(batch, delete_request(paths, etags, run));
+        etags = etags ? etags + run : NULL;
     }
+}
+
+void s3_submit_deletes(S3Batch *batch, const char *const *paths, size_t count)
+{
+    s3_submit_deletes_if(batch, paths, NULL, count);
 }

@@ -204,6 +204,34 @@ def test_a_retry_publishes_only_its_own_attempt(s3_pipeline, s3_proxy):
     assert line.leftovers("out") == []
 
 
+@pytest.mark.parametrize("mishap", ["kill", "error"])
+def test_a_run_cut_short_after_its_commit_succeeds_once_it_is_published(s3_pipeline, s3_proxy, mishap):
+    line = s3_pipeline
+    first = line.job("out")
+    line.job("next", source={"table": "d.out"}, after=[first])
+    line.job("bystander")
+    line.land(A)
+
+    def fails(request):
+        if is_publishing(request) and mishap == "kill":
+            line.skep.process.kill()
+        return is_publishing(request)
+
+    refuse(s3_proxy, fails)
+    assert line.skep.cli("run", first, check=False).returncode
+    if mishap == "kill":
+        line.skep.kill()
+    s3_proxy.answer = s3_proxy.forward
+    if mishap == "kill":
+        line.skep.start()
+    else:
+        wait_until(lambda: line.rows("out") == [A], "publishing")
+        line.run("bystander")
+    wait_until(lambda: line.rows("next") == [A], "the job that follows")
+    (run,) = line.skep.glue().get_job_runs(JobName=first)["JobRuns"]
+    assert (run["JobRunState"], run.get("ErrorMessage")) == ("SUCCEEDED", None)
+
+
 def test_an_error_after_the_commit_loses_nothing_and_shields_the_table(s3_pipeline, s3_proxy):
     """trinodb/trino#29428"""
     line = s3_pipeline

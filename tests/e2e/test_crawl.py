@@ -381,6 +381,27 @@ def test_a_classifier_overrules_guesses(lake):
     assert "skip.header.line.count" not in lake.table()["Parameters"]
 
 
+def age_metadata(table):
+    for file in table.glob("metadata/*"):
+        os.utime(file, (0, 0))
+
+
+def test_a_recrawl_does_not_follow_an_iceberg_commit_that_is_under_way(lake, private_skep):
+    rows = pa.table({"id": [1, 2]})
+    elsewhere = HiveCatalog("other", uri=private_skep.thrift_uri)
+    original = elsewhere.create_table("default.t", rows.schema, location=f"file://{lake.root}/t")
+    lake.crawl()
+    original.append(rows)
+    original.append(rows)
+    lake.crawl()
+    assert "/00001-" in lake.table()["Parameters"]["metadata_location"], "the newest file's base is committed"
+    lake.crawl()
+    assert "/00001-" in lake.table()["Parameters"]["metadata_location"]
+    age_metadata(lake.root / "t")
+    lake.crawl()
+    assert "/00002-" in lake.table()["Parameters"]["metadata_location"]
+
+
 def test_an_iceberg_table_is_followed_until_it_is_written_through_skep(lake, private_skep):
     warehouse = lake.root / "t"
     elsewhere = HiveCatalog("other", uri=private_skep.thrift_uri)
@@ -393,10 +414,12 @@ def test_an_iceberg_table_is_followed_until_it_is_written_through_skep(lake, pri
     assert here.load_table(f"{lake.db}.t").scan().to_arrow().num_rows == 2
     assert lake.crawl()["Summary"]["BytesRead"] == 0
     original.append(rows)
+    age_metadata(warehouse)
     lake.crawl()
     here.load_table(f"{lake.db}.t").append(rows)
     for _ in range(3):
         original.append(rows.slice(1))
+    age_metadata(warehouse)
     lake.crawl()
     assert here.load_table(f"{lake.db}.t").scan().to_arrow().num_rows == 6
 

@@ -132,3 +132,31 @@ def test_a_kill_at_any_step_leaves_files_and_catalog_agreeing(start_skep, crash_
     assert after != before
     assert step > 2
     assert len(outcomes) <= 2, "the change happens whole or not at all"
+
+
+def test_an_interrupted_rename_is_undone_once_its_folder_is_permitted_again(start_skep, crash_library, tmp_path):
+    outside, armed = tmp_path / "outside", tmp_path / "armed"
+    outside.mkdir()
+    allowed = ["--allow-path", outside]
+    server = start_skep(*allowed)
+    server.thrift().create_database(database("d", locationUri=f"file:{outside}"))
+    server.thrift().create_table(table("d", "old"))
+    (outside / "old/rows").write_text("rows")
+    for step in range(1, 20):
+        server.env = {"LD_PRELOAD": str(crash_library), "CRASH_AT": str(step), "CRASH_ARMED": str(armed)}
+        server.env["ASAN_OPTIONS"] = "verify_asan_link_order=0"
+        client = server.restart().thrift()
+        renamed = changed(client.get_table("d", "old"), tableName="new")
+        armed.touch()
+        with pytest.raises(CUT_OFF):
+            client.alter_table("d", "old", renamed)
+        server.kill()
+        armed.unlink()
+        if (outside / "new").exists():
+            break
+    server.env, server.options = {}, []
+    with pytest.raises(ttypes.MetaException, match=r"move at .* is unfinished.*--allow-path"):
+        server.start().thrift().create_table(table("d", "new"))
+    server.options = allowed
+    assert server.restart().thrift().get_all_tables("d") == ["old"]
+    assert list(outside.rglob("rows")) == [outside / "old/rows"]

@@ -86,6 +86,44 @@ def test_a_cascade_spares_external_tables_in_a_managed_tables_folder(skep, clien
     assert [file.exists() for file in files] == [False, True, True]
 
 
+@pytest.mark.parametrize("in_home", [False, True])
+@pytest.mark.parametrize("ending", ["drop", "truncate", "rename", "partition"])
+def test_a_dropped_external_tables_files_outlive_the_folder_round_them(skep, client, db, home, in_home, ending):
+    root = home if in_home else skep.lake / db
+    outer = table(db, "outer", keys="p:string", sd__location=f"{root}/outer")
+    keyed = external_table(db, "keyed", skep.lake / f"{db}_keyed", keys="p:string")
+    for each in outer, keyed, external_table(db, "inner", root / "outer/p=a/inner"):
+        client.create_table(each)
+    client.add_partition(partition(outer, "a"))
+    client.add_partitions([partition(keyed, value, sd__location=f"{root}/outer/p=a/{value}") for value in "xy"])
+    for folder in "", "inner", "x", "y":
+        put(root / "outer/p=a" / folder)
+    client.drop_table(db, "inner", True)
+    client.drop_partition(db, "keyed", ["x"], True)
+    client.drop_table(db, "keyed", True)
+    if ending == "truncate":
+        client.truncate_table(db, "outer", None)
+    elif ending == "partition":
+        client.drop_partition(db, "outer", ["a"], True)
+    elif ending == "rename":
+        client.alter_table(db, "outer", changed(client.get_table(db, "outer"), tableName="moved"))
+    client.drop_table(db, "moved" if ending == "rename" else "outer", True)
+    client.drop_database(db, True, True)
+    assert sorted(file.parent.name for file in root.rglob("data")) == ["inner", "x", "y"]
+
+
+def test_a_managed_tables_own_rows_go_with_it_whoever_once_read_them(client, db, home):
+    keyed = table(db, keys="p:string")
+    client.create_table(keyed)
+    client.add_partition(partition(keyed, "a"))
+    put(home / "t/p=a")
+    for name, folder in ("whole", "t"), ("part", "t/p=a"):
+        client.create_table(external_table(db, name, home / folder))
+        client.drop_table(db, name, True)
+    client.drop_table(db, "t", True)
+    assert not (home / "t").exists()
+
+
 def test_the_warehouse_outlives_a_database_or_table_placed_on_it(private_skep):
     client = private_skep.thrift()
     client.create_table(table("default", "bystander"))

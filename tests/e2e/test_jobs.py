@@ -475,3 +475,38 @@ def test_the_demo_curates_each_event_once(tmp_path):
     expected = sorted({event["event_id"] for event in raw if event["event_type"] != "heartbeat"})
     curated = pyarrow.dataset.dataset(folder / "warehouse/curated.db/events").to_table()
     assert sorted(curated["event_id"].to_pylist()) == expected
+
+
+def test_queued_runs_wait_their_turn_and_outlive_a_restart(private_skep):
+    lake = Lake(private_skep)
+    name = lake.job("queue", "SELECT id, $n::INT AS n, sleep_ms($pause::INT) IS NULL AS late FROM events")
+
+    def start(n, pause=0, **more):
+        arguments = {"--n": str(n), "--pause": str(pause), "--job-bookmark-option": "job-bookmark-disable"}
+        return lake.glue.start_job_run(JobName=name, Arguments=arguments, **more)["JobRunId"]
+
+    start(0, 60000, JobRunQueuingEnabled=True)
+    ids = [start(n, JobRunQueuingEnabled=True) for n in (1, 2, 3)]
+    with pytest.raises(ClientError, match="ConcurrentRunsExceeded"):
+        start(4)
+    lake.glue.batch_stop_job_run(JobName=name, JobRunIds=[ids[1]])
+    assert states(lake.runs("queue")) == ["RUNNING", "WAITING", "STOPPED", "WAITING"]
+    private_skep.kill()
+    private_skep.start()
+    runs = lake.ended("queue", 4)
+    assert states(runs) == ["FAILED", "SUCCEEDED", "STOPPED", "SUCCEEDED"]
+    assert runs[1]["CompletedOn"] <= runs[3]["StartedOn"]
+    assert lake.column("queue", "n") == [1, 3]
+
+
+def test_a_job_can_queue_all_its_runs(private_skep):
+    lake = Lake(private_skep)
+    script = private_skep.lake / "slow.yaml"
+    script.write_text(yaml.safe_dump(lake.declaration("slow", SLOW)))
+    command = {"Name": "sql", "ScriptLocation": str(script)}
+    lake.glue.create_job(Name=lake["slow"], Role="unused", Command=command, JobRunQueuingEnabled=True)
+    for _ in range(2):
+        lake.glue.start_job_run(JobName=lake["slow"])
+    with pytest.raises(ClientError, match="ConcurrentRunsExceeded"):
+        lake.glue.start_job_run(JobName=lake["slow"], JobRunQueuingEnabled=False)
+    assert states(lake.runs("slow")) == ["RUNNING", "WAITING"]

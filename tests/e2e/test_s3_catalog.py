@@ -1,6 +1,7 @@
 """The catalog's folder work on S3, through Thrift."""
 
 import itertools
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -10,8 +11,8 @@ from hive_metastore.ttypes import InvalidOperationException, MetaException
 from thrift.transport.TTransport import TTransportException
 
 from support.hive import changed, database, external_table, partition, table
-from support.loopback import CLOSED_URL
-from support.proxy import Proxy, s3_error
+from support.loopback import CLOSED_URL, wait_until
+from support.proxy import Proxy, Reply, s3_error
 from support.storage import AWKWARD_KEYS, Storage
 
 REFUSALS = (MetaException, InvalidOperationException)
@@ -246,3 +247,85 @@ def test_a_killed_drop_is_finished(lake):
         if not killed:
             break
     assert number >= 2
+
+
+def is_deletion(request):
+    return request.method == "DELETE" or (request.method == "POST" and "delete" in request.target)
+
+
+def refuse(lake, which):
+    lake.proxy.answer = lambda request: s3_error(403, "AccessDenied") if which(request) else lake.proxy.forward(request)
+
+
+@pytest.fixture
+def hasty_lake(lake):
+    """Housekeeping comes every second."""
+    lake.server.options = ["--event-retention", "1"]
+    lake.client = lake.server.restart().thrift()
+    return lake
+
+
+def recover(lake, count=1):
+    lake.proxy.answer = lake.proxy.forward
+    wait_until(lambda: lake.server.log().count("now complete") == count, "the retry")
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_refused_deletion_is_tried_again_and_takes_no_newer_file(hasty_lake, restarts):
+    lake = hasty_lake
+    for name in "dropped", "emptied":
+        lake.create(name)
+        lake.put(f"{name}/old")
+    refuse(lake, is_deletion)
+    with pytest.raises(REFUSALS, match="keeps trying"):
+        lake.client.drop_table("d", "dropped", True)
+    with pytest.raises(REFUSALS, match="keeps trying"):
+        lake.client.truncate_table("d", "emptied", None)
+    if restarts:
+        lake.client = lake.server.restart().thrift()
+    with pytest.raises(REFUSALS, match=r"deletion at .*dropped/' is unfinished.*AccessDenied"):
+        lake.create("dropped")
+    lake.put("emptied/new")
+    recover(lake, 2)
+    assert lake.keys() == ["emptied/", "emptied/new"]
+    lake.create("dropped")
+
+
+def test_a_late_end_of_a_rename_brings_no_deleted_file_back(hasty_lake):
+    lake = hasty_lake
+    lake.create("old")
+    lake.put("old/a", "old/overwritten")
+    refuse(lake, is_deletion)
+    with pytest.raises(REFUSALS, match="keeps trying"):
+        lake.rename("old", "new")
+    with pytest.raises(REFUSALS, match="is unfinished"):
+        lake.rename("new", "old")
+    lake.minio.s3.delete_object(Bucket=lake.bucket, Key="warehouse/d.db/new/overwritten")
+    recover(lake)
+    assert lake.files() == ["new/a", "old/overwritten"]
+
+
+@pytest.mark.parametrize("others", [(), ("old/b",)], ids=["single", "batch"])
+def test_an_object_overwritten_as_a_rename_deletes_it_is_carried_over(lake, others):
+    """The proxy judges the conditions, as AWS does and this MinIO does not."""
+    lake.create("old")
+    lake.minio.s3.delete_object(Bucket=lake.bucket, Key="warehouse/d.db/old/")
+    lake.put("old/a", *others)
+    key, fresh = "warehouse/d.db/old/a", []
+
+    def answer(request):
+        if not is_deletion(request):
+            return lake.proxy.forward(request)
+        if not fresh:
+            fresh.append(lake.minio.s3.put_object(Bucket=lake.bucket, Key=key, Body=b"fresh")["ETag"].strip('"'))
+        in_batch = re.search(rb"old/a</Key><ETag>(\w+)", request.body)
+        wanted = in_batch[1].decode() if in_batch else request.headers.get("if-match", fresh[0]).strip('"')
+        if wanted == fresh[0]:
+            return lake.proxy.forward(request)
+        failure = f"<DeleteResult><Error><Key>{key}</Key><Code>PreconditionFailed</Code></Error></DeleteResult>"
+        return Reply(200, failure.encode()) if in_batch else s3_error(412, "PreconditionFailed")
+
+    lake.proxy.answer = answer
+    lake.rename("old", "new")
+    assert lake.keys("old") == []
+    assert lake.minio.s3.get_object(Bucket=lake.bucket, Key="warehouse/d.db/new/a")["Body"].read() == b"fresh"
