@@ -5,6 +5,7 @@
 #include "catalog/partition_rows.h"
 #include "catalog/table_rows.h"
 #include "catalog/tables.h"
+#include "schema/sketch.h"
 
 #include <jansson.h>
 #include <time.h>
@@ -135,14 +136,24 @@ static bool check_columns(Context *context, const Owner *owner, ColumnStatistics
     return true;
 }
 
-/* False if they are of different kinds. */
-static bool absorb(ColumnStatistic *total, const ColumnStatistic *more)
+/* NULL unless both are of this one kind. */
+static Measures *measures_like(const ColumnStatistic *column, const ColumnStatistic *other)
 {
-    StatisticsKind kind = statistics_kind(total->data);
-    if (kind == STATISTICS_KINDS || kind != statistics_kind(more->data))
-        return false;
-    measures_absorb(total->data->of[kind], more->data->of[kind]);
-    return true;
+    StatisticsKind kind = statistics_kind(other->data);
+    return kind != STATISTICS_KINDS && kind == statistics_kind(column->data) ? column->data->of[kind] : NULL;
+}
+
+static void merge(Arena *arena, ColumnStatistic *column, const ColumnStatistic *old)
+{
+    Measures *total = measures_like(column, old), *more = measures_like(old, column);
+    if (!total)
+        return;
+    DistinctCount *distinct = distinct_count_new();
+    distinct_count_add(distinct, total);
+    distinct_count_add(distinct, more);
+    measures_absorb(total, more);
+    distinct_count_store(distinct, arena, total);
+    distinct_count_free(distinct);
 }
 
 static bool write_columns(Context *context, const Owner *owner, ColumnStatistics columns,
@@ -155,7 +166,7 @@ static bool write_columns(Context *context, const Owner *owner, ColumnStatistics
                 continue;
             const ColumnStatistic *old = read_column(context, owner->table, owner->name, engine, column->name);
             if (old)
-                absorb(column, old);
+                merge(context->arena, column, old);
         }
         if (column->analyzed_time == 0)
             column->analyzed_time = time(NULL);
@@ -192,21 +203,33 @@ bool statistics_update(Context *context, const char *database, const char *name,
                                    WRITING(context, update(context, table, sets, options)));
 }
 
-/* The query with its names as they are stored, each once. The table itself is one partition named NULL. */
-static StatisticsQuery settled(Context *context, const Table *table, const StatisticsQuery *query)
+/* A query with its names as they are stored, each once. The table itself is one partition named NULL. */
+typedef struct {
+    const Table *table;
+    StatisticsQuery query;
+    GHashTable *positions; /* of the query's columns, from 1 */
+    bool scans;            /* so many are wanted that one pass over a partition's rows beats a search for each */
+} Reading;
+
+static Reading reading_of(Context *context, const Table *table, const StatisticsQuery *query)
 {
-    StatisticsQuery result = {.engine = engine_or_default(query->engine)};
-    g_autoptr(GHashTable) columns = g_hash_table_new(g_str_hash, g_str_equal);
+    enum { ROWS_PER_SEARCH = 3 };
+    Reading reading = {
+        table, {.engine = engine_or_default(query->engine)}, .positions = g_hash_table_new(g_str_hash, g_str_equal)};
+    Strings *columns = &reading.query.columns;
     g_autoptr(GHashTable) partitions = g_hash_table_new(g_str_hash, g_str_equal);
     if (query->columns.items)
-        result.columns.items = arena_array(context->arena, const char *, query->columns.count);
+        columns->items = arena_array(context->arena, const char *, query->columns.count);
     EACH (column, query->columns) {
         const char *name = text_lower(context->arena, *column);
-        if (g_hash_table_add(columns, (char *)name))
-            result.columns.items[result.columns.count++] = name;
+        if (g_hash_table_contains(reading.positions, name))
+            continue;
+        columns->items[columns->count++] = name;
+        g_hash_table_insert(reading.positions, (char *)name, GSIZE_TO_POINTER(columns->count));
     }
+    reading.scans = !columns->items || columns->count * ROWS_PER_SEARCH >= table_columns(table).count;
     if (!query->partitions.items)
-        *list_add(context->arena, &result.partitions) = NULL;
+        *list_add(context->arena, &reading.query.partitions) = NULL;
     EACH (partition, query->partitions) {
         const char *name;
         Error ignored;
@@ -214,85 +237,133 @@ static StatisticsQuery settled(Context *context, const Table *table, const Stati
         Context quiet = {.arena = context->arena, .error = &ignored};
         if (partition_resolve(&quiet, table, (PartitionRef){.name = *partition}, &name) &&
             g_hash_table_add(partitions, (char *)name))
-            *list_add(context->arena, &result.partitions) = name;
+            *list_add(context->arena, &reading.query.partitions) = name;
     }
-    return result;
+    return reading;
 }
 
-static ColumnStatistics read_columns(Context *context, const Table *table, const StatisticsQuery *query,
-                                     const char *partition)
+static ColumnStatistics scan_columns(Context *context, const Reading *reading, const char *partition)
 {
+    Strings wanted = reading->query.columns;
     ColumnStatistics columns = {0};
-    if (!query->columns.items) {
-        g_autoptr(Query) rows = sql(context,
-                                    "SELECT definition FROM column_statistics "
-                                    "WHERE table_id = ? AND partition_name IS ? AND engine = ? ORDER BY column_name",
-                                    table->id, partition, query->engine);
-        while (sql_next(rows))
-            *list_add(context->arena, &columns) = *(ColumnStatistic *)sql_object(rows, 0, &column_statistic_shape);
-    } else if (sql_number(context, "SELECT 1 FROM column_statistics WHERE table_id = ? AND partition_name IS ?",
-                          table->id, partition)) {
-        EACH (name, query->columns) {
-            const ColumnStatistic *column = read_column(context, table, partition, query->engine, *name);
-            if (column)
-                *list_add(context->arena, &columns) = *column;
-        }
+    g_autoptr(Query) rows = sql(context,
+                                "SELECT definition, column_name FROM column_statistics "
+                                "WHERE table_id = ? AND partition_name IS ? AND engine = ? ORDER BY column_name",
+                                reading->table->id, partition, reading->query.engine);
+    while (sql_next(rows)) {
+        size_t position = GPOINTER_TO_SIZE(g_hash_table_lookup(reading->positions, sql_peek_text(rows, 1)));
+        if (position && !columns.items)
+            columns.items = arena_array(context->arena, ColumnStatistic, wanted.count);
+        if (position || !wanted.items)
+            *(position ? &columns.items[position - 1] : list_add(context->arena, &columns)) =
+                *(ColumnStatistic *)sql_object(rows, 0, &column_statistic_shape);
+    }
+    for (size_t i = 0; columns.items && i < wanted.count; i++)
+        if (columns.items[i].name)
+            columns.items[columns.count++] = columns.items[i];
+    return columns;
+}
+
+static ColumnStatistics read_columns(Context *context, const Reading *reading, const char *partition)
+{
+    enum { FEW_COLUMNS = 8 };
+    const StatisticsQuery *query = &reading->query;
+    ColumnStatistics columns = {0};
+    if (reading->scans)
+        return scan_columns(context, reading, partition);
+    if (query->columns.count > FEW_COLUMNS &&
+        !sql_number(context, "SELECT 1 FROM column_statistics WHERE table_id = ? AND partition_name IS ?",
+                    reading->table->id, partition))
+        return columns;
+    EACH (name, query->columns) {
+        const ColumnStatistic *column = read_column(context, reading->table, partition, query->engine, *name);
+        if (column)
+            *list_add(context->arena, &columns) = *column;
     }
     return columns;
 }
 
-static bool read_sets(Context *context, const Table *table, StatisticsQuery query, StatisticsSets *sets)
+static bool read_sets(Context *context, Reading reading, StatisticsSets *sets)
 {
-    EACH (partition, query.partitions) {
-        ColumnStatistics columns = read_columns(context, table, &query, *partition);
+    EACH (partition, reading.query.partitions) {
+        ColumnStatistics columns = read_columns(context, &reading, *partition);
         if (columns.count > 0)
             *list_add(context->arena, sets) = (StatisticsSet){*partition, columns};
     }
+    g_hash_table_destroy(reading.positions);
     return true;
 }
 
 bool statistics_get(Context *context, const Table *table, const StatisticsQuery *query, StatisticsSets *sets)
 {
     *sets = (StatisticsSets){0};
-    return READING(context, read_sets(context, table, settled(context, table, query), sets));
+    return READING(context, read_sets(context, reading_of(context, table, query), sets));
+}
+
+/* What is known of one column's total besides its measures. */
+typedef struct {
+    size_t position;
+    DistinctCount *distinct; /* NULL while it has only one partition's, whose measures stay as they are */
+} Total;
+
+static void total_free(void *total)
+{
+    g_clear_pointer(&((Total *)total)->distinct, distinct_count_free);
+    g_free(total);
 }
 
 /* Where partitions disagree on a column's kind, after a change of type, the most recently analyzed kind counts. */
-static void add_to_totals(Arena *arena, GHashTable *positions, ColumnStatistics *totals, const ColumnStatistic *column)
+static void add_to_totals(Arena *arena, GHashTable *by_name, ColumnStatistics *totals, const ColumnStatistic *column)
 {
-    size_t position = GPOINTER_TO_SIZE(g_hash_table_lookup(positions, column->name));
-    if (!position) {
+    Total *total = g_hash_table_lookup(by_name, column->name);
+    if (!total) {
+        g_hash_table_insert(by_name, g_strdup(column->name),
+                            g_memdup2(&(Total){.position = totals->count}, sizeof *total));
         *list_add(arena, totals) = *column;
-        g_hash_table_insert(positions, g_strdup(column->name), GSIZE_TO_POINTER(totals->count));
         return;
     }
-    ColumnStatistic *total = &totals->items[position - 1];
-    if (absorb(total, column))
-        total->analyzed_time = MAX(total->analyzed_time, column->analyzed_time);
-    else if (column->analyzed_time > total->analyzed_time)
-        *total = *column;
+    ColumnStatistic *sum = &totals->items[total->position];
+    Measures *measures = measures_like(sum, column), *more = measures_like(column, sum);
+    if (measures) {
+        if (!total->distinct)
+            distinct_count_add(total->distinct = distinct_count_new(), measures);
+        distinct_count_add(total->distinct, more);
+        measures_absorb(measures, more);
+        sum->analyzed_time = MAX(sum->analyzed_time, column->analyzed_time);
+    } else if (column->analyzed_time > sum->analyzed_time) {
+        *sum = *column;
+        g_clear_pointer(&total->distinct, distinct_count_free);
+    }
 }
 
-/* Two arenas take turns, each with one partition and a copy of the totals, so memory does not grow with partitions. */
-static bool aggregate(Context *context, const Table *table, StatisticsQuery query, ColumnStatistics *totals,
-                      int64_t *complete)
+/* Two arenas take turns, each with some partitions and a copy of the totals, so memory does not grow with their number.
+ */
+static bool aggregate(Context *context, Reading reading, ColumnStatistics *totals, int64_t *complete)
 {
-    g_autoptr(GHashTable) positions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    enum { PARTITIONS_PER_TURN = 16 };
+    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, total_free);
     Arena turns[2] = {0}, *lasting = context->arena;
-    for (size_t i = 0; i < query.partitions.count; i++) {
-        context->arena = &turns[i % 2];
-        arena_reset(context->arena);
-        *totals = *(ColumnStatistics *)shape_copy(context->arena, &column_statistics_shape, totals);
-        ColumnStatistics columns = read_columns(context, table, &query, query.partitions.items[i]);
-        *complete += columns.count > 0 && columns.count >= query.columns.count;
+    for (size_t i = 0; i < reading.query.partitions.count; i++) {
+        if (i % PARTITIONS_PER_TURN == 0) {
+            arena_reset(context->arena = &turns[i / PARTITIONS_PER_TURN % 2]);
+            *totals = *(ColumnStatistics *)shape_copy(context->arena, &column_statistics_shape, totals);
+        }
+        ColumnStatistics columns = read_columns(context, &reading, reading.query.partitions.items[i]);
+        *complete += columns.count > 0 && columns.count >= reading.query.columns.count;
         EACH (column, columns)
             if (column->name)
-                add_to_totals(context->arena, positions, totals, column);
+                add_to_totals(context->arena, by_name, totals, column);
     }
     context->arena = lasting;
     *totals = *(ColumnStatistics *)shape_copy(lasting, &column_statistics_shape, totals);
+    EACH (sum, *totals) {
+        const Total *total = g_hash_table_lookup(by_name, sum->name);
+        if (total->distinct)
+            distinct_count_store(total->distinct, lasting, measures_like(sum, sum));
+    }
     arena_release(&turns[0]);
     arena_release(&turns[1]);
+    g_hash_table_destroy(reading.positions);
     return true;
 }
 
@@ -301,7 +372,7 @@ bool statistics_aggregate(Context *context, const Table *table, const Statistics
 {
     *totals = (ColumnStatistics){0};
     *complete = 0;
-    return READING(context, aggregate(context, table, settled(context, table, query), totals, complete));
+    return READING(context, aggregate(context, reading_of(context, table, query), totals, complete));
 }
 
 static bool delete_owned(Context *context, Table *table, const char *partition, const StatisticsQuery *query,

@@ -39,6 +39,27 @@ static bool check_conditions(Context *context, const Table *old, AlterTableOptio
                   options.expected_key, value ? value : "null", options.expected_value);
 }
 
+static int64_t version_at(const char *location)
+{
+    const char *slash = location ? strrchr(location, '/') : NULL;
+    return slash ? iceberg_metadata_version(slash + 1) : -1;
+}
+
+/* An Iceberg commit names its base. One that the table has moved past comes from a writer whose lock has expired or
+ * who took none, or from a stale read, and would undo the commits since. */
+static bool check_iceberg_base(Context *context, const Table *old, const Table *table)
+{
+    const char *current = parameters_get(old->parameters, "metadata_location"),
+               *next = parameters_get(table->parameters, "metadata_location"),
+               *base = parameters_get(table->parameters, "previous_metadata_location");
+    return context->rules == RULES_COPY || text_equal(next, current) || version_at(base) < 0 ||
+           version_at(next) != version_at(base) + 1 || version_at(next) > version_at(current) ||
+           refuse(context, ERROR_CONFLICT,
+                  "The table has been modified. The parameter value for key 'metadata_location' is '%s'. The expected "
+                  "value was '%s'. To roll the table back, give its present location as previous_metadata_location",
+                  current, base);
+}
+
 static bool keys_have_same_names(Columns a, Columns b)
 {
     for (size_t i = 0; i < a.count && i < b.count; i++)
@@ -164,7 +185,8 @@ static bool settle_location(Context *context, const Table *old, Table *table)
 
 static bool plan(Context *context, const char *database, const char *name, Alter *alter)
 {
-    if (!table_get(context, database, name, &alter->old) || !check_conditions(context, alter->old, alter->options))
+    if (!table_get(context, database, name, &alter->old) || !check_conditions(context, alter->old, alter->options) ||
+        !check_iceberg_base(context, alter->old, alter->table))
         return false;
     Table *old = alter->old, *table = alter->table;
     if (!rules_column_names(context, table_columns(table)) || !rules_column_names(context, table->partition_keys))

@@ -223,7 +223,7 @@ static bool find_slots(Context *context, Work *work)
     PartitionQuery query = {0};
     if (!table_name_parse(context->arena, work->compaction->table, &work->name, context->error) ||
         !table_get(context, work->name.database, work->name.name, &table) ||
-        !table_require_format(table, true, context->error) ||
+        !table_require_format(table, true, context->error) || !table_require_no_log(context, table, true) ||
         !filter_parse(context->arena, work->compaction->where, FILTER_SQL, table->partition_keys, &query.filter,
                       context->error))
         return false;

@@ -4,7 +4,7 @@
 #include <glib.h>
 
 const Shape write_mode_shape = ENUM_SHAPE("append", "replace_partitions", "merge");
-const Shape resolve_shape = ENUM_SHAPE("fail", "cast", "quarantine");
+const Shape resolve_shape = ENUM_SHAPE("fail", "cast", "quarantine", "truncate");
 const Shape rewritten_shape = ENUM_SHAPE("fail", "reread", "ignore");
 
 /* clang-format off */

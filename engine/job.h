@@ -11,7 +11,7 @@ enum { DEFAULT_FILE_SIZE = 256 << 20, DEFAULT_MAX_PARTITIONS = 1000 };
 
 /* The numbers of these three are stored. */
 typedef enum { MODE_APPEND = 1, MODE_REPLACE_PARTITIONS, MODE_MERGE } WriteMode;
-typedef enum { RESOLVE_FAIL = 1, RESOLVE_CAST, RESOLVE_QUARANTINE } Resolve;
+typedef enum { RESOLVE_FAIL = 1, RESOLVE_CAST, RESOLVE_QUARANTINE, RESOLVE_TRUNCATE } Resolve;
 typedef enum { REWRITTEN_FAIL = 1, REWRITTEN_REREAD, REWRITTEN_IGNORE } RewrittenPolicy;
 
 typedef struct {

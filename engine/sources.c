@@ -39,6 +39,32 @@ bool table_require_format(const Table *table, bool writes, Error *error)
                 table->name);
 }
 
+bool table_require_no_log(Context *context, const Table *table, bool writes)
+{
+    static const char *const folders[] = {"_delta_log/", ".hoodie/", "_spark_metadata/"};
+    static const char *const kinds[] = {"a delta table", "a hudi table", "the output of a Spark stream"};
+    Storage *storage = catalog_storage(context->catalog);
+    const char *location;
+    if (!table_plain_location(context, table, &location))
+        return false;
+    const char *place = place_of(context->arena, location);
+    if (table_format(table).kind != FORMAT_PARQUET || parameters_get(table->parameters, CREATED_BY_JOB) ||
+        !place_require_listable(storage, place, &(Error){0}))
+        return true;
+    Strings logs = {0};
+    bool exists[G_N_ELEMENTS(folders)] = {0};
+    /* A stream only ever adds files, so they can be read without its log. */
+    for (size_t i = 0; i < G_N_ELEMENTS(folders) - !writes; i++)
+        *list_add(context->arena, &logs) = text_concat(context->arena, place, folders[i]);
+    if (!places_exist(storage, logs, exists, context->error))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+        if (exists[i])
+            return fail(context->error, ERROR_UNSUPPORTED,
+                        "the files in '%s' are %s, whose log says which of them count", location, kinds[i]);
+    return true;
+}
+
 bool slot_require_format(const Table *table, const Slot *slot, Error *error)
 {
     Descriptor *own = slot->partition ? slot->partition->descriptor : NULL;
@@ -163,23 +189,12 @@ static void leave_out_empty_files(Slot *slot)
     slot->files.count = kept;
 }
 
-/* A Delta or Hudi table that is registered as plain Parquet holds files that no longer count. */
 static bool list_unpartitioned(const Reading *reading)
 {
     Context *context = reading->context;
     Slot *slot = list_add(context->arena, &reading->listing->slots);
-    if (!slot_get(context, reading->listing->table, "", slot) ||
-        !place_require_listable(catalog_storage(context->catalog), slot->place, context->error))
-        return false;
-    const char *logs[] = {text_concat(context->arena, slot->place, "_delta_log/"),
-                          text_concat(context->arena, slot->place, ".hoodie/")};
-    bool exists[2] = {0};
-    if (table_format(reading->listing->table).kind == FORMAT_PARQUET &&
-        !places_exist(catalog_storage(context->catalog), (Strings){.items = logs, .count = 2}, exists, context->error))
-        return false;
-    return (!exists[0] && !exists[1]) || fail(context->error, ERROR_UNSUPPORTED,
-                                              "the files in '%s' are a %s table, whose log says which of them count",
-                                              slot->location, format_name(exists[0] ? FORMAT_DELTA : FORMAT_HUDI));
+    return slot_get(context, reading->listing->table, "", slot) &&
+           place_require_listable(catalog_storage(context->catalog), slot->place, context->error);
 }
 
 static bool list_source(const Reading *reading)
@@ -192,6 +207,7 @@ static bool list_source(const Reading *reading)
         !table_get(context, name.database, name.name, &listing->table) ||
         !READING(context, commit_require_published(context, listing->table, NULL)) ||
         !table_require_format(listing->table, false, context->error) ||
+        !table_require_no_log(context, listing->table, false) ||
         !filter_parse_with(context->arena, reading->source->where, FILTER_SQL, listing->table->partition_keys,
                            &reading->request->arguments, &filter, context->error) ||
         !(listing->table->partition_keys.count ? find_partitions(reading, filter) : list_unpartitioned(reading)) ||

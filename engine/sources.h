@@ -53,6 +53,8 @@ MUST_CHECK bool sources_check_unchanged(Context *context, const Selection *selec
 
 /* Refuses a table that is not plain files in one of the formats that jobs read, or, with `writes`, that they write. */
 MUST_CHECK bool table_require_format(const Table *table, bool writes, Error *error);
+/* Refuses a table that is registered as plain Parquet, but whose folder has a log that says which files count. */
+MUST_CHECK bool table_require_no_log(Context *context, const Table *table, bool writes);
 /* Refuses a partition whose format is not its table's. */
 MUST_CHECK bool slot_require_format(const Table *table, const Slot *slot, Error *error);
 

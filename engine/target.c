@@ -52,7 +52,8 @@ bool target_get(Context *context, const JobTarget *target, Table **table)
     if (!table_name_parse(context->arena, target->table, &name, context->error))
         return false;
     if (table_get(context, name.database, name.name, table)) {
-        if (!table_require_format(*table, true, context->error) || !target_check_layout(context, target, *table))
+        if (!table_require_format(*table, true, context->error) || !target_check_layout(context, target, *table) ||
+            !table_require_no_log(context, *table, true))
             return false;
         location = table_location(*table);
     } else {

@@ -92,6 +92,11 @@ static const char *option(const Table *table, const SerDe *serde, const char *ke
     return value;
 }
 
+const char *table_option(const Table *table, const char *key)
+{
+    return option(table, table->descriptor && table->descriptor->serde ? table->descriptor->serde : &(SerDe){0}, key);
+}
+
 static char first_of(const char *text, char otherwise)
 {
     return !text || !*text ? otherwise : strcmp(text, "\\t") == 0 ? '\t' : *text;
@@ -340,4 +345,12 @@ bool table_same_spark_schema(Arena *arena, const Table *a, const Table *b)
 {
     const char *schema = stored_spark_schema(arena, a->parameters);
     return *schema && text_equal(schema, stored_spark_schema(arena, b->parameters));
+}
+
+int64_t iceberg_metadata_version(const char *name)
+{
+    const char *digits = name + (*name == 'v');
+    size_t count = strspn(digits, "0123456789");
+    bool named = g_str_has_suffix(name, ".metadata.json") || g_str_has_suffix(name, ".metadata.json.gz");
+    return named && count && count < 10 && strchr(".-", digits[count]) ? g_ascii_strtoll(digits, NULL, 10) : -1;
 }

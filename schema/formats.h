@@ -72,3 +72,9 @@ Columns table_spelled_columns(Arena *arena, const Table *table);
 
 /* Whether both have Spark's copy of a schema, and the same one. */
 bool table_same_spark_schema(Arena *arena, const Table *a, const Table *b);
+
+/* The version in the name of an Iceberg metadata file, `v3.metadata.json` or `00003-UUID.metadata.json`; else -1. */
+int64_t iceberg_metadata_version(const char *name);
+
+/* An option of the table's SerDe or of Spark's reader, or NULL. */
+const char *table_option(const Table *table, const char *key);

@@ -33,7 +33,7 @@ typedef struct {
     MaybeDouble low_double, high_double;
     Decimal *low_decimal, *high_decimal;
     Moment *low_moment, *high_moment; /* these have no JSON names, since Glue gives a date as plain seconds */
-    Bytes sketch, histogram;          /* Hive's own encodings, which skep only hands back */
+    Bytes sketch, histogram;          /* in Hive's own encodings; see schema/sketch.h */
 } Measures;
 
 /* A union: exactly one is set. Glue adds a `Type` that names it. */

@@ -1,8 +1,8 @@
 /* Reads the schema from the header of an Avro container file, and merges such schemas. */
 #include "crawler/formats/avro.h"
 
+#include "base/varint.h"
 #include "crawler/formats/readers.h"
-#include "crawler/formats/varint.h"
 #include "schema/widen.h"
 
 #include <glib.h>

@@ -9,7 +9,7 @@
 
 enum { MAX_DEPTH = 64 };
 
-#define CONVERT "; a job can convert the files once they have one record on each line"
+#define CONVERT "; a job can convert the files to Parquet"
 
 typedef struct {
     Arena *arena;

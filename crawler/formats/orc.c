@@ -1,8 +1,8 @@
 /* Reads the schema from an ORC file's tail: the footer, the postscript, and the postscript's length in the last byte.
  * Both are Protocol Buffers messages, with the numbers of orc_proto.proto. */
-#include "crawler/formats/codecs.h"
+#include "base/codecs.h"
+#include "base/varint.h"
 #include "crawler/formats/readers.h"
-#include "crawler/formats/varint.h"
 
 #include <glib.h>
 

@@ -1,5 +1,5 @@
 /* Tells a file's format and compression, and hands it to that format's reader. */
-#include "crawler/formats/codecs.h"
+#include "base/codecs.h"
 #include "crawler/formats/readers.h"
 #include "schema/widen.h"
 

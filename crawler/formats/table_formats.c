@@ -1,7 +1,7 @@
 /* Reads Iceberg's metadata files and Delta's commits. */
 #include "crawler/formats/table_formats.h"
 
-#include "crawler/formats/codecs.h"
+#include "base/codecs.h"
 #include "crawler/formats/readers.h"
 #include "schema/spark_schema.h"
 
@@ -23,14 +23,6 @@ static const struct {
 static const char *text_member(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key));
-}
-
-int64_t iceberg_metadata_version(const char *name)
-{
-    const char *digits = name + (*name == 'v');
-    size_t count = strspn(digits, "0123456789");
-    bool named = g_str_has_suffix(name, ".metadata.json") || g_str_has_suffix(name, ".metadata.json.gz");
-    return named && count && count < 10 && strchr(".-", digits[count]) ? g_ascii_strtoll(digits, NULL, 10) : -1;
 }
 
 static Type *iceberg_type(Arena *arena, const json_t *json, int depth);

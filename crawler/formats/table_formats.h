@@ -3,12 +3,9 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "schema/objects.h"
+#include "schema/formats.h"
 
 enum { METADATA_MAX_SIZE = 64 << 20 };
-
-/* The version in the name of an Iceberg metadata file, `v3.metadata.json` or `00003-UUID.metadata.json`; else -1. */
-int64_t iceberg_metadata_version(const char *name);
 
 typedef struct {
     Columns columns;

@@ -1,6 +1,8 @@
 /* Reads, decompresses and cuts text files. */
 #include "engine/compute/blocks.h"
 
+#include "base/codecs.h"
+
 #include <bzlib.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -12,12 +14,13 @@
 
 enum { PACKED_STEP = 256 << 10 };
 
-typedef enum { PLAIN, GZIP, ZSTD, BZIP2 } Compression;
+typedef enum { PLAIN, GZIP, ZSTD, BZIP2, IN_PARTS } Compression;
 
 struct BlockReader {
     const char *file, *name;
     int64_t size, offset;
     char delimiter, quote;
+    bool spans_lines; /* JSON */
     int descriptor;
     bool ended;
     int64_t blocks, lines;
@@ -30,11 +33,19 @@ struct BlockReader {
     z_stream gzip;
     bz_stream bzip2;
     ZSTD_DStream *zstd;
+    Codec codec;  /* of parts */
+    Buffer parts; /* `unused` is its end */
 };
 
-BlockReader *block_reader_new(const char *file, const char *name, int64_t size, char delimiter, char quote)
+BlockReader *block_reader_new(const char *file, const char *name, int64_t size, Format format)
 {
-    BlockReader reader = {file, name, size, .delimiter = delimiter, .quote = quote, .descriptor = -1};
+    BlockReader reader = {file,
+                          name,
+                          size,
+                          .delimiter = format.delimiter,
+                          .quote = format.quote,
+                          .spans_lines = format.kind == FORMAT_JSON && format.multi_line,
+                          .descriptor = -1};
     return g_memdup2(&reader, sizeof reader);
 }
 
@@ -48,6 +59,7 @@ void block_reader_free(BlockReader *reader)
     BZ2_bzDecompressEnd(&reader->bzip2);
     ZSTD_freeDStream(reader->zstd);
     buffer_release(&reader->rest);
+    buffer_release(&reader->parts);
     g_free(reader->packed);
     g_free(reader);
 }
@@ -59,11 +71,21 @@ static bool open_file(BlockReader *reader, Error *error)
     if (reader->descriptor < 0 || pread(reader->descriptor, start, sizeof start, 0) < 0)
         return fail(error, errno == ENOENT ? ERROR_CONFLICT : ERROR_IO, "cannot read %s: %s", reader->name,
                     g_strerror(errno));
-    if (g_str_has_suffix(reader->name, ".snappy") || g_str_has_suffix(reader->name, ".lz4") ||
-        g_str_has_suffix(reader->name, ".lzo") || g_str_has_suffix(reader->name, ".xz") || !memcmp(start, "PK\3\4", 4))
-        return fail(error, ERROR_UNSUPPORTED, "%s is compressed as %s; jobs read text in gzip, zstd, bzip2 or deflate",
-                    reader->name, *start == 'P' ? "zip" : strrchr(reader->name, '.') + 1);
-    if (!memcmp(start, "\x1f\x8b", 2) || g_str_has_suffix(reader->name, ".deflate"))
+    bool is_lz4_frame = !memcmp(start, "\x04\x22\x4d\x18", 4), is_lz4 = g_str_has_suffix(reader->name, ".lz4");
+    if (g_str_has_suffix(reader->name, ".lzo") || g_str_has_suffix(reader->name, ".xz") || is_lz4_frame ||
+        !memcmp(start, "PK\3\4", 4))
+        return fail(error, ERROR_UNSUPPORTED,
+                    "%s is compressed as %s; jobs read text in gzip, zstd, bzip2, deflate, Snappy or Hadoop's LZ4",
+                    reader->name,
+                    is_lz4_frame    ? "LZ4 frames"
+                    : *start == 'P' ? "zip"
+                                    : strrchr(reader->name, '.') + 1);
+    reader->codec = !memcmp(start, "\xff\x06\0\0sNaPpY", 10) ? CODEC_FRAMED_SNAPPY
+                    : is_lz4                                 ? CODEC_HADOOP_LZ4
+                                                             : CODEC_HADOOP_SNAPPY;
+    if (reader->codec != CODEC_HADOOP_SNAPPY || g_str_has_suffix(reader->name, ".snappy"))
+        reader->compression = IN_PARTS;
+    else if (!memcmp(start, "\x1f\x8b", 2) || g_str_has_suffix(reader->name, ".deflate"))
         reader->compression = GZIP;
     else if (!memcmp(start, "\x28\xb5\x2f\xfd", 4))
         reader->compression = ZSTD;
@@ -129,9 +151,40 @@ static bool decompress(BlockReader *reader, ZSTD_outBuffer *out)
     return ok;
 }
 
-/* Appends BLOCK_SIZE bytes, or what is left. */
+static bool read_parts(BlockReader *reader, Buffer *text, Error *error)
+{
+    Buffer *parts = &reader->parts;
+    for (size_t goal = text->size + BLOCK_SIZE; text->size < goal;) {
+        size_t left = (size_t)(reader->size - reader->offset), before = text->size;
+        if ((reader->ended = !left && !reader->unused.size))
+            break;
+        Bytes rest = reader->unused;
+        Decoded decoded = codec_decode_part(reader->codec, &rest, before + MAX_RECORD_SIZE, text);
+        if (decoded == DECODED_ALL) {
+            reader->unused = rest;
+            continue;
+        }
+        if (decoded != DECODED_SHORT || !left || reader->unused.size > MAX_RECORD_SIZE)
+            return fail(error, ERROR_INVALID_OBJECT, "%s cannot be decompressed: it is %s", reader->name,
+                        decoded == DECODED_BADLY            ? "damaged"
+                        : decoded == DECODED_SHORT && !left ? "cut short"
+                                                            : "in parts that are too long");
+        text->size = before;
+        if ((parts->size = reader->unused.size))
+            memmove(parts->data, reader->unused.data, parts->size);
+        size_t more = MIN(left, MAX(parts->size, PACKED_STEP));
+        if (!read_raw(reader, buffer_extend(parts, more), more, error))
+            return false;
+        reader->unused = buffer_bytes(parts);
+    }
+    return true;
+}
+
+/* Appends about BLOCK_SIZE bytes, or what is left. */
 static bool read_text(BlockReader *reader, Buffer *text, Error *error)
 {
+    if (reader->compression == IN_PARTS)
+        return read_parts(reader, text, error);
     if (reader->compression == PLAIN) {
         size_t size = (size_t)MIN(reader->size - reader->offset, BLOCK_SIZE);
         reader->ended = reader->offset + (int64_t)size == reader->size;
@@ -173,6 +226,40 @@ static const char *after_last_break(const char *from, const char *to, const char
     if (!found && to > from)
         found = memrchr(from, '\r', (size_t)(to - from) - (to == end));
     return found ? found + 1 : NULL;
+}
+
+const char *json_record_start(const char *at, const char *end)
+{
+    while (at < end && *at && strchr(" \t\r\n[],", *at))
+        at++;
+    return at;
+}
+
+const char *json_record_end(const char *at, const char *end)
+{
+    bool is_object = at < end && *at == '{', in_string = false;
+    for (size_t depth = 0; at < end; at++) {
+        if (in_string) {
+            in_string = *at != '"' && *at != '\n';
+            at += *at == '\\' && at + 1 < end;
+        } else if (!is_object && (*at == '\n' || *at == ',')) {
+            return at;
+        } else if (*at == '}' && is_object && !--depth) {
+            return at + 1;
+        } else {
+            in_string = *at == '"';
+            depth += *at == '{';
+        }
+    }
+    return NULL;
+}
+
+static size_t whole_json_records(Bytes text)
+{
+    const char *cut = text.data, *end = cut + text.size;
+    for (const char *next; (next = json_record_end(json_record_start(cut, end), end));)
+        cut = next;
+    return (size_t)(cut - text.data);
 }
 
 /* The size of the whole records at the start of the text. A quote opens only at the start of a field. */
@@ -235,7 +322,9 @@ bool block_read(BlockReader *reader, Block *block, Error *error)
                         reader->lines + 1, MAX_RECORD_SIZE >> 20, reader->quote ? ", or a quote is never closed" : "");
         if (!read_text(reader, text, error) || (at_start && !drop_byte_order_mark(reader, text, error)))
             return false;
-        size = reader->ended ? text->size : whole_records(reader, buffer_bytes(text));
+        size = reader->ended         ? text->size
+               : reader->spans_lines ? whole_json_records(buffer_bytes(text))
+                                     : whole_records(reader, buffer_bytes(text));
     }
     reader->rest.size = 0;
     if (text->size > size)
@@ -247,6 +336,6 @@ bool block_read(BlockReader *reader, Block *block, Error *error)
     block->index = reader->blocks++;
     block->line = reader->lines + 1;
     int64_t lines = survey(buffer_bytes(text), '\n', &block->is_ascii);
-    reader->lines += lines ? lines : survey(buffer_bytes(text), '\r', &block->is_ascii);
+    reader->lines += lines || reader->spans_lines ? lines : survey(buffer_bytes(text), '\r', &block->is_ascii);
     return true;
 }

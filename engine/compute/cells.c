@@ -14,6 +14,13 @@ void cells_init(Arena *arena, Cells *cells, const char *name, const Type *type)
         cells_init(arena, &cells->members[i], type->members.items[i].name, type->members.items[i].type);
 }
 
+void cells_truncate(Cells *cells)
+{
+    cells->truncates = true;
+    for (size_t i = 0; i < cells->type->members.count; i++)
+        cells_truncate(&cells->members[i]);
+}
+
 /* Vectors move when a list grows. */
 static void locate(Cells *cells, DuckVector vector, bool is_empty)
 {
@@ -289,7 +296,7 @@ static bool read_offset(const char *at, const char *end, int *seconds)
     return (*at == '+' || *at == '-') && hours >= 0 && hours <= 18 && minutes >= 0 && minutes < 60;
 }
 
-static const char *read_timestamp(Bytes text, int64_t *micros, int *offset)
+static const char *read_timestamp(Bytes text, bool truncates, int64_t *micros, int *offset)
 {
     static const char wrong[] = "is not a date or time as in 2026-01-31 or 2026-01-31 23:59:59; to read another "
                                 "spelling, declare the column a string and use strptime() in the SQL";
@@ -311,8 +318,9 @@ static const char *read_timestamp(Bytes text, int64_t *micros, int *offset)
         if (end - at >= 2 && *at == '.' && is_digit(at[1])) {
             int unit = MICROS / 10;
             for (at++; at < end && is_digit(*at); at++, unit /= 10) {
-                if (!unit && *at != '0')
-                    return "is finer than a microsecond; to keep or round it, declare the column a string";
+                if (!unit && *at != '0' && !truncates)
+                    return "is finer than a microsecond; to keep it, declare the column a string, and to drop those "
+                           "digits, resolve it by `truncate`";
                 fraction += unit * (*at - '0');
             }
         }
@@ -329,7 +337,7 @@ static const char *put_time(Cells *cells, size_t row, Bytes text)
     const int64_t day = (int64_t)SECONDS_PER_DAY * MICROS;
     int64_t micros = 0;
     int offset = 0;
-    const char *problem = read_timestamp(text, &micros, &offset);
+    const char *problem = read_timestamp(text, cells->truncates, &micros, &offset);
     if (cells->type->kind != TYPE_DATE) {
         STORE(cells, int64_t, row, micros);
         return problem;

@@ -14,9 +14,12 @@ struct Cells {
     Cells *members;        /* as the type's */
     size_t size, capacity; /* of an array or map: the items in its members */
     uint64_t seen_in;      /* for the JSON reader: the last object that had this field */
+    bool truncates;        /* timestamps lose their digits beyond the microsecond */
 };
 
 void cells_init(Arena *arena, Cells *cells, const char *name, const Type *type);
+/* Sets `truncates`, in the members too. */
+void cells_truncate(Cells *cells);
 /* Starts on an empty vector, or on none. */
 void cells_attach(Cells *cells, DuckVector vector);
 

@@ -214,12 +214,12 @@ static const char *record_problem(Parser *parser, const Split *split)
     return is_header(parser, split) ? "is a header, where data is expected (see skip.header.line.count)" : NULL;
 }
 
-static bool is_null(const Format *format, const Cells *cells, Bytes field)
+static bool is_null(const Source *source, const Cells *cells, Bytes field)
 {
-    if (format->hive_nulls && bytes_equal(field, bytes_of("\\N")))
+    if (source->null_text.data && bytes_equal(field, source->null_text))
         return true;
     if (type_is_text(cells->type->kind))
-        return !field.size && !format->hive_nulls;
+        return !field.size && !source->format.hive_nulls;
     while (field.size && field.data[field.size - 1] == ' ')
         field.size--;
     return !field.size;
@@ -253,7 +253,7 @@ bool csv_next_row(Parser *parser, size_t row)
         Cells *cells = &parser->row.members[column];
         bool missing = i >= split.fields.count;
         Bytes field = missing ? parser->record.text : split.fields.items[i];
-        bool null = !missing && is_null(&source->format, cells, field);
+        bool null = !missing && is_null(source, cells, field);
         problem = missing ? "ends before this column"
                   : null  ? NULL
                           : cells_put_text(cells, row, field, parser->is_ascii);

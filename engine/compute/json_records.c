@@ -1,6 +1,7 @@
 /* Reads JSON lines by the catalog's types. Keys match in any case, and a string column takes any value as its text. */
 #include "engine/compute/records.h"
 
+#include "engine/compute/blocks.h"
 #include "schema/json_scan.h"
 
 enum { MAX_IGNORED_KEYS = 100 };
@@ -234,25 +235,71 @@ const char *json_put_value(Parser *parser, Cells *cells, size_t row, Bytes json)
     return read_value(&reader, cells, row) ? reader.problem : "is not JSON";
 }
 
+static void advance(Parser *parser, const char *to)
+{
+    for (const char *at = parser->at; (at = memchr(at, '\n', (size_t)(to - at))); at++)
+        parser->line++;
+    parser->at = to;
+}
+
+/* The next of the records that only their braces set apart. */
+static bool take_braced(Parser *parser, const char *limit)
+{
+    advance(parser, json_record_start(parser->at, limit));
+    if (parser->at == limit)
+        return false;
+    const char *end = json_record_end(parser->at, limit);
+    parser->record.line = parser->line;
+    parser->record.text = (Bytes){parser->at, (size_t)((end ? end : limit) - parser->at)};
+    advance(parser, parser->at + parser->record.text.size);
+    return true;
+}
+
+static bool starts_list(const char *at, const char *end)
+{
+    const char *first = json_record_start(at, end);
+    return *at == '[' && (first == end || *first == '{');
+}
+
+static bool take_record(Parser *parser)
+{
+    if (parser->source->format.multi_line)
+        return take_braced(parser, parser->end);
+    while (!parser->list_end || !take_braced(parser, parser->list_end)) {
+        while (parser->at < parser->end &&
+               (*parser->at == '\n' || *parser->at == '\r' || *parser->at == ' ' || *parser->at == '\t'))
+            parser->line += *parser->at++ == '\n';
+        if (parser->at == parser->end)
+            return false;
+        const char *start = parser->at, *end = memchr(start, '\n', (size_t)(parser->end - start));
+        end = end ? end : parser->end;
+        parser->list_end = starts_list(start, end) ? end : NULL;
+        if (parser->list_end)
+            continue;
+        parser->at = end;
+        parser->record.line = parser->line;
+        parser->record.text = (Bytes){start, (size_t)(end - start) - (end[-1] == '\r')};
+        break;
+    }
+    return true;
+}
+
 bool json_next_row(Parser *parser, size_t row)
 {
-    while (parser->at < parser->end &&
-           (*parser->at == '\n' || *parser->at == '\r' || *parser->at == ' ' || *parser->at == '\t'))
-        parser->line += *parser->at++ == '\n';
-    if (parser->at == parser->end)
+    if (!take_record(parser))
         return false;
-    const char *start = parser->at, *end = memchr(start, '\n', (size_t)(parser->end - start));
-    parser->at = end = end ? end : parser->end;
-    parser->record.line = parser->line;
-    parser->record.text = (Bytes){start, (size_t)(end - start) - (end[-1] == '\r')};
-
     Error error;
     Reader reader = reader_of(parser, parser->record.text, &error);
     JsonScan *scan = &reader.scan;
     bool ok = (json_take(scan, '{') || json_expected(scan, "an object")) && read_fields(&reader, &parser->row, row);
-    json_peek(scan);
-    if (!ok || (scan->at < scan->end && !json_expected(scan, "the end of the line")))
+    if (json_peek(scan) == '{' && ok) { /* as Firehose writes them, with nothing between */
+        parser->record.text.size = (size_t)(scan->at - parser->record.text.data);
+        parser->list_end = parser->at;
+        parser->at = scan->at;
+    } else if (!ok || (scan->at < scan->end && !json_expected(scan, "the end of the line"))) {
         parser_reject_record(parser,
-                             text_concat(&parser->scratch, "is not one JSON object on one line: ", error.message));
+                             text_concat(&parser->scratch, "is not one JSON object",
+                                         parser->source->format.multi_line ? ": " : " on one line: ", error.message));
+    }
     return true;
 }

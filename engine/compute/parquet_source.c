@@ -2,6 +2,7 @@
  *
  * Files of one schema are read together. Columns match by name, in any case. Where the catalog's type holds the file's,
  * a CAST does. Any other value goes by its text through the strict parser, after a pass that finds those that fail. */
+#include "engine/compute/nanoseconds.h"
 #include "engine/compute/records.h"
 #include "engine/compute/types.h"
 
@@ -14,7 +15,7 @@ typedef struct {
 
 typedef struct {
     Source *source;
-    LIST(size_t) files;
+    FileIndexes files;
     const char *scan;
     LIST(Conversion) conversions;
     Tally tally;
@@ -26,12 +27,20 @@ static const char *parse_text(const Conversion *conversion, Parser *parser, Cell
                                                              : cells_put_text(cells, row, text, false);
 }
 
+static Cells cells_of(const Conversion *conversion, Arena *arena)
+{
+    Cells cells;
+    cells_init(arena, &cells, NULL, conversion->source->row->members.items[conversion->column].type);
+    if (conversion->source->resolve[conversion->column] == RESOLVE_TRUNCATE)
+        cells_truncate(&cells);
+    return cells;
+}
+
 static void convert_chunk(DuckCall call, DuckChunk input, DuckVector output)
 {
     const Conversion *conversion = duck.scalar_function_get_extra_info(call);
     Parser parser = {.source = conversion->source};
-    Cells cells;
-    cells_init(&parser.scratch, &cells, NULL, conversion->source->row->members.items[conversion->column].type);
+    Cells cells = cells_of(conversion, &parser.scratch);
     cells_attach(&cells, output);
     DuckVector vector = duck.data_chunk_get_vector(input, 0);
     const DuckString *texts = duck.vector_get_data(vector);
@@ -71,8 +80,14 @@ static bool convert_column(Group *group, size_t index, const QueryColumn *found,
         *sql = text_concat(arena, "CAST(", value, " AS ", type_sql(arena, column->type), ")");
         return true;
     }
+    /* That is how Spark, and so the crawler, declares nanoseconds. */
+    if (kind == DUCK_TIMESTAMP_NS && column->type->kind == TYPE_BIGINT) {
+        *sql = text_concat(arena, "epoch_ns(", value, ")");
+        return true;
+    }
     bool nested = kind == DUCK_LIST || kind == DUCK_ARRAY || kind == DUCK_STRUCT || kind == DUCK_MAP;
-    if (nested && (source->whole || has_binary(column->type) || (type && has_binary(type))))
+    bool rounds = column->type->kind == TYPE_FLOAT || column->type->kind == TYPE_DOUBLE;
+    if ((source->whole && (nested || rounds)) || (nested && (has_binary(column->type) || (type && has_binary(type)))))
         return fail(source->session->error, ERROR_UNSUPPORTED,
                     "%s has column %s as %s, which the table's %s cannot hold", first_path(group), column->name,
                     type ? type_format(arena, type) : "another type", type_format(arena, column->type));
@@ -103,8 +118,7 @@ static bool resolve_row(void *context, Strings row, Error *error)
     Parser parser = {.source = source};
     const char **text = row.items + 3;
     EACH (conversion, group->conversions) {
-        Cells cells;
-        cells_init(&parser.scratch, &cells, NULL, source->row->members.items[conversion->column].type);
+        Cells cells = cells_of(conversion, &parser.scratch);
         Bytes value = bytes_of(*text++);
         const char *problem = value.data ? parse_text(conversion, &parser, &cells, 0, value) : NULL;
         if (problem)
@@ -188,6 +202,8 @@ static bool select_group(Group *group, const char **select)
     Source *source = group->source;
     Arena *arena = source->session->arena;
     Strings names = {0}, outputs = {0}, filters = {0};
+    if (!source->is_own && !nanoseconds_guard(source, group->files))
+        return false;
     EACH (file, group->files)
         *list_add(arena, &names) = source->files.items[*file];
     group->scan = text_concat(arena, "read_parquet(", sql_literal_list(arena, names), ", hive_partitioning = false)");

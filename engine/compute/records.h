@@ -16,7 +16,8 @@ typedef struct {
     Cells row;
     Arena scratch; /* for one record */
     const char *at, *end;
-    int64_t line; /* at `at` */
+    int64_t line;         /* at `at` */
+    const char *list_end; /* of a line of JSON that holds several records, while they are read */
     bool is_ascii;
     const CsvLayout *layout;
     bool has_met_blank;

@@ -48,6 +48,29 @@ static bool check_partition_values(const Source *source)
     return true;
 }
 
+/* Those that engines heed, and that would give other rows if they were passed over. */
+static bool read_csv_options(Source *source)
+{
+    static const struct {
+        const char *key, *harmless;
+    } refused[] = {{"skip.footer.line.count", "0"}, {"escape.delim", ""}, {"comment", ""}};
+    const Table *table = source->plan->table;
+    for (size_t i = 0; i < G_N_ELEMENTS(refused); i++) {
+        /* As a table's parameter, `comment` is its description. */
+        const SerDe *serde = table->descriptor->serde;
+        const char *value = !text_equal(refused[i].key, "comment")  ? table_option(table, refused[i].key)
+                            : serde && table_is_spark_source(table) ? parameters_get(serde->parameters, "comment")
+                                                                    : NULL;
+        if (value && !text_equal(value, refused[i].harmless))
+            return fail(source->session->error, ERROR_UNSUPPORTED, "table %s.%s sets %s, which jobs do not heed",
+                        table->database, table->name, refused[i].key);
+    }
+    const char *null = table_option(table, "nullValue");
+    null = null ? null : table_option(table, "serialization.null.format");
+    source->null_text = bytes_of(source->format.hive_nulls ? "\\N" : text_is_empty(null) ? NULL : null);
+    return true;
+}
+
 bool source_init(Source *source, Session *session, const PlanSource *plan, Rejects *rejects)
 {
     const Table *table = plan->table;
@@ -62,11 +85,9 @@ bool source_init(Source *source, Session *session, const PlanSource *plan, Rejec
         .casts = arena_array(session->arena, int64_t, width),
     };
     FormatKind kind = source->format.kind;
-    bool spans_lines = kind == FORMAT_JSON && source->format.multi_line;
-    if (spans_lines || (!format_is_text(kind) && kind != FORMAT_PARQUET))
-        return fail(session->error, ERROR_UNSUPPORTED,
-                    "the format of %s.%s is %s; jobs read CSV, JSON lines and Parquet", table->database, table->name,
-                    spans_lines ? "JSON that spans lines" : format_name(kind));
+    if (!format_is_text(kind) && kind != FORMAT_PARQUET)
+        return fail(session->error, ERROR_UNSUPPORTED, "the format of %s.%s is %s; jobs read CSV, JSON and Parquet",
+                    table->database, table->name, format_name(kind));
     if (!table_row_type(session->arena, table, &source->row, session->error))
         return false;
     EACH (column, source->row->members)
@@ -74,7 +95,8 @@ bool source_init(Source *source, Session *session, const PlanSource *plan, Rejec
             return fail(session->error, ERROR_UNSUPPORTED,
                         "jobs read no arrays, maps or structs from CSV: declare column '%s' of %s.%s a string",
                         column->name, table->database, table->name);
-    return read_resolutions(source) && check_partition_values(source);
+    return (kind != FORMAT_CSV || read_csv_options(source)) && read_resolutions(source) &&
+           check_partition_values(source);
 }
 
 Table *table_in_scratch(Arena *arena, FormatKind format, Columns columns, Columns partition_keys)

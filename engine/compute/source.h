@@ -22,8 +22,9 @@ typedef struct {
     const PlanSource *plan;
     Strings files; /* the names by which to open the plan's */
     Format format;
-    Type *row;    /* the columns, then the partition keys */
-    size_t width; /* the number of columns */
+    Bytes null_text; /* what stands for NULL in CSV, if anything does but an empty field */
+    Type *row;       /* the columns, then the partition keys */
+    size_t width;    /* the number of columns */
     /* For each column, and then for a record that cannot be cut into columns. */
     Resolve *resolve;
     Rejects *rejects;

@@ -100,6 +100,9 @@ static void start_worker(DuckCall call)
     worker->parser.ignored = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     worker->tally.casts = arena_array(&worker->arena, int64_t, source->width);
     cells_init(&worker->arena, &worker->parser.row, NULL, source->row);
+    for (size_t i = 0; i < source->width; i++)
+        if (source->resolve[i] == RESOLVE_TRUNCATE)
+            cells_truncate(&worker->parser.row.members[i]);
     const SerDe *serde = source->plan->table->descriptor->serde;
     for (size_t i = 0; serde && source->format.kind == FORMAT_JSON && i < source->width; i++) {
         Bytes *name = &worker->parser.row.members[i].name;
@@ -137,8 +140,7 @@ static bool read_block(Source *source, OpenFile *open, Worker *worker, Error *er
     size_t index = parser->record.file;
     const InputFile *file = &source->plan->files.items[index];
     if (!open->reader)
-        open->reader = block_reader_new(source->files.items[index], file->path, file->size, source->format.delimiter,
-                                        source->format.quote);
+        open->reader = block_reader_new(source->files.items[index], file->path, file->size, source->format);
     if (!block_read(open->reader, block, error))
         return false;
     if (!block->text.size) {
@@ -153,6 +155,7 @@ static bool read_block(Source *source, OpenFile *open, Worker *worker, Error *er
     parser->at = block->text.data;
     parser->end = parser->at + block->text.size;
     parser->line = block->line;
+    parser->list_end = NULL;
     parser->is_ascii = block->is_ascii;
     parser->layout = &open->layout;
     return block->index || source->format.kind != FORMAT_CSV || csv_read_header(parser, &open->layout, error);

@@ -550,3 +550,19 @@ def test_a_downstream_job_and_an_outside_writer_run_through_compaction_and_settl
     line.settle()
     line.run("copy")
     assert line.rows("out") == line.rows_by_path("out") == line.rows("copy") == sorted(written)
+
+
+@pytest.mark.parametrize("log", ["_delta_log", ".hoodie", "_spark_metadata"])
+def test_files_that_a_log_governs_are_not_taken_for_plain_parquet(pipeline, log):
+    line = pipeline
+    line.declare("out", "parquet", {"id": "bigint", "v": "string"}, partition_by={"p": "string"})
+    for key in "p=a/1.parquet", "p=a/2.parquet":
+        line.store.put(f"{line.location('out')}/{key}", parquet([A]))
+    line.skep.cli("repair", f"{line.db}.out")
+    line.store.put(f"{line.location('out')}/{log}/0", b"{}")
+    line.job("out")
+    line.job("copy", source={"table": f"{line.db}.out"})
+    refusal = "whose log says which of them count"
+    assert refusal in line.compact("out", check=False).stderr
+    assert refusal in line.failure("out")
+    assert log == "_spark_metadata" or refusal in line.failure("copy")

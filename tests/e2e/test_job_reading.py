@@ -13,7 +13,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from support.compute import CAST, NULL_PARTITION, QUARANTINE, Child, ChildFailed, input_file, rows_of, table
+from support.compute import (
+    CAST,
+    NULL_PARTITION,
+    QUARANTINE,
+    REWRITE,
+    TRUNCATE,
+    Child,
+    ChildFailed,
+    input_file,
+    rows_of,
+    table,
+)
 
 
 @pytest.fixture
@@ -30,9 +41,9 @@ def read(child, definition, *contents, sql="FROM t ORDER BY 1"):
     return rows_of(child.run([source(child, definition, *contents)], sql=sql)["output"])
 
 
-def parquet(columns):
+def parquet(columns, **options):
     sink = pa.BufferOutputStream()
-    pq.write_table(pa.table(columns), sink)
+    pq.write_table(pa.table(columns), sink, **options)
     return sink.getvalue().to_pybytes()
 
 
@@ -154,8 +165,8 @@ def test_keys_match_in_any_case_and_unknown_ones_are_logged(child):
     ("content", "message"),
     [
         ('{"id": 1}\n{"id": 2', "line 2: '{\"id\": 2' is not one JSON object on one line"),
-        ('{"id": 1}{"id": 2}', "expected the end of the line"),
-        ('[{"id": 1}]', "expected an object"),
+        ('{"id": 1} 2', "expected the end of the line"),
+        ("[1, 2]", "expected an object"),
         ('{"id": 1, "ID": 2}', "a key that its object has twice"),
         (b'{"s": "caf\xe9"}', "is not UTF-8"),
         ('{"id": 1}'.encode("utf-16"), "is UTF-16"),
@@ -320,7 +331,8 @@ def test_a_file_that_is_not_parquet_is_named(child):
     ("definition", "message"),
     [
         (table("orc", {"id": "int"}), "the format of raw.t is orc"),
-        (table("json", {"id": "int"}, multiLine="true"), "JSON that spans lines"),
+        (table("csv", {"id": "string"}, **{"skip.footer.line.count": "1"}), "sets skip.footer.line.count"),
+        (table("csv", {"id": "string"}, comment="#"), "sets comment"),
         (table("csv", {"id": "array<int>"}), "no arrays, maps or structs from CSV"),
     ],
 )
@@ -348,3 +360,105 @@ def test_s3_input_must_be_as_it_was_listed(child, minio, bucket):
 def test_input_larger_than_scratch_is_refused_before_it_is_read(child):
     with fails("of scratch space"):
         read(child, table("json", {"id": "int"}), {"path": child.root / "absent", "size": 2**60})
+
+
+FINE, WHOLE = 1_700_000_000_123_456_789, 1_700_000_000_123_456_000
+MOMENT, NANOS = datetime(2023, 11, 14, 22, 13, 20, 123456), pa.timestamp("ns")
+
+
+@pytest.mark.parametrize(
+    ("declared", "stored", "wrap"),
+    [
+        ("timestamp", NANOS, lambda value: value),
+        ("array<timestamp>", pa.list_(NANOS), lambda value: [None, value]),
+        ("struct<b:binary,t:timestamp>", pa.struct({"b": pa.binary(), "t": NANOS}), lambda t: {"b": b"x" * 12, "t": t}),
+        ("map<string,timestamp>", pa.map_(pa.string(), NANOS), lambda value: [("k", value)]),
+    ],
+)
+def test_an_int96_loses_no_digits_unasked(child, declared, stored, wrap):
+    def file(value, **options):
+        columns = {"id": [1, 2], "at": pa.array([wrap(value), None], stored)}
+        return input_file(child.write(parquet(columns, use_deprecated_int96_timestamps=True, **options)))
+
+    definition = table("parquet", {"id": "bigint", "at": declared})
+    whole, fine = file(WHOLE), file(FINE, use_dictionary=False)
+    assert read(child, definition, whole)[0]["at"] == wrap(MOMENT)
+    with fails(f"{fine['path']}, column at: an INT96 timestamp is finer than a microsecond"):
+        read(child, definition, whole, fine)
+    with fails("rewriting the file would lose those digits"):
+        child.run(kind=REWRITE, target={"table": definition}, rewrites=[{"files": [whole, file(FINE)]}])
+    cut = child.run([source(child, definition, fine, resolve={"at": TRUNCATE})])
+    assert rows_of(cut["output"])[0]["at"] == wrap(MOMENT)
+
+
+@pytest.mark.parametrize("zone", [None, "UTC"])
+def test_nanoseconds_are_kept_or_refused(child, zone):
+    file = input_file(child.write(parquet({"at": pa.array([FINE], pa.timestamp("ns", zone))})))
+    assert read(child, table("parquet", {"at": "bigint"}), file) == [{"at": FINE}]
+    assert read(child, table("parquet", {"at": "string"}), file) == [{"at": "2023-11-14 22:13:20.123456789"}]
+    definition = table("parquet", {"at": "timestamp"})
+    with fails("is finer than a microsecond"):
+        child.run(kind=REWRITE, target={"table": definition}, rewrites=[{"files": [file]}])
+    cut = child.run([source(child, definition, file, resolve={"*": TRUNCATE})])
+    assert rows_of(cut["output"]) == [{"at": MOMENT}]
+
+
+def test_text_timestamps_can_be_truncated(child):
+    text = source(child, table("csv", {"at": "timestamp"}), "2023-11-14 22:13:20.123456789\n", resolve={"at": TRUNCATE})
+    assert rows_of(child.run([text])["output"]) == [{"at": MOMENT}]
+
+
+def test_a_tables_own_word_for_null_is_heeded(child):
+    definition = table("csv", {"n": "int", "s": "string"}, nullValue="NA")
+    assert read(child, definition, "1,NA\nNA,NAN\n") == [{"n": 1, "s": None}, {"n": None, "s": "NAN"}]
+
+
+RECORDS = [{"id": n, "s": '}]{"\\' * (n % 9), "o": {"l": [n]}} for n in range(30000)]
+
+
+@pytest.mark.parametrize(
+    ("multi_line", "spell"),
+    [
+        ("true", lambda: json.dumps(RECORDS, indent=2)),
+        ("true", lambda: json.dumps(RECORDS)),
+        ("true", lambda: "\r\n".join(json.dumps(record, indent=1) for record in RECORDS)),
+        ("false", lambda: f"{json.dumps(RECORDS[:5])}\n[]\n{json.dumps(RECORDS[5:])}"),
+        ("false", lambda: "".join(map(json.dumps, RECORDS[:-1])) + "\n" + json.dumps(RECORDS[-1])),
+    ],
+)
+def test_json_records_need_not_have_a_line_each(child, multi_line, spell):
+    definition = table("json", {"id": "int", "s": "string", "o": "struct<l:array<int>>"}, multiLine=multi_line)
+    assert read(child, definition, spell()) == RECORDS
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('[\n{"id":\n1},\n{"id": "x"}]', "line 4, column id"),
+        ('[{"id": 1},\n7]', "line 2: '7]' is not one JSON object"),
+        ('[{"id": 1},\n{"id": 2', "line 2: '{\"id\": 2' is not one JSON object"),
+    ],
+)
+def test_a_fault_in_json_that_spans_lines_is_named_by_its_line(child, text, message):
+    with fails(message):
+        read(child, table("json", {"id": "int"}, multiLine="true"), text)
+
+
+@pytest.mark.parametrize(("extension", "codec"), [("snappy", "snappy"), ("lz4", "lz4_raw")])
+def test_text_in_hadoops_codecs(child, extension, codec):
+    text, packed = "".join(f"{n * 7919 % 1000003},{n}\n" for n in range(200000)).encode(), b""
+    for start in range(0, len(text), 700001):
+        part = text[start : start + 700001]
+        block = pa.compress(part, codec, asbytes=True)
+        packed += len(part).to_bytes(4) + len(block).to_bytes(4) + block
+    definition, sql = table("csv", {"a": "int", "n": "int"}), "SELECT count(*) AS c, sum(n) AS s FROM t"
+    whole = input_file(child.write(packed, f"whole.csv.{extension}"))
+    assert read(child, definition, whole, sql=sql) == [{"c": 200000, "s": sum(range(200000))}]
+    with fails("it is cut short"):
+        read(child, definition, input_file(child.write(packed[:-1], f"cut.csv.{extension}")))
+
+
+def test_a_rewrite_rounds_nothing_to_fit_the_table(child):
+    file = input_file(child.write(parquet({"x": [0.1234567890123]})))
+    with fails("has column x as double, which the table's float cannot hold"):
+        child.run(kind=REWRITE, target={"table": table("parquet", {"x": "float"})}, rewrites=[{"files": [file]}])

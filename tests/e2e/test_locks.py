@@ -7,9 +7,9 @@ import pytest
 from hive_metastore import ttypes as T
 from pyiceberg.catalog.hive import HiveCatalog
 from pyiceberg.exceptions import CommitFailedException
-from thrift.Thrift import TApplicationException
+from thrift.Thrift import TApplicationException, TException
 
-from support.hive import changed, table
+from support.hive import changed, external_table, table
 from support.loopback import wait_until
 from support.rest import definition
 
@@ -168,3 +168,22 @@ def test_a_commit_through_glue_waits_for_a_thrift_writers_lock(client, glue, db)
     client.unlock(T.UnlockRequest(held.lockid))
     commit("1")
     assert client.get_table(db, "t").parameters["metadata_location"] == "1"
+
+
+def test_a_writer_without_a_lock_cannot_undo_an_iceberg_commit(client, db):
+    def file(name):
+        return f"s3://lake/t/metadata/{name}.metadata.json"
+
+    def commit(base, name):
+        pointers = {"previous_metadata_location": file(base), "metadata_location": file(name)}
+        client.alter_table(db, "t", changed(stale, parameters=stale.parameters | pointers))
+
+    client.create_table(external_table(db, "t", "s3://lake/t"))
+    stale = client.get_table(db, "t")
+    commit("00000-a", "00001-a")
+    commit("00001-a", "00002-winner")
+    for base, name in ("00001-a", "00002-loser"), ("00000-a", "00001-a"):
+        with pytest.raises(TException, match="The table has been modified"):
+            commit(base, name)
+    commit("00002-winner", "00001-a")
+    assert client.get_table(db, "t").parameters["metadata_location"] == file("00001-a")

@@ -1,6 +1,7 @@
 """Column statistics: Hive 3 and 4's forms, and what becomes of them when their owner changes."""
 
 import json
+import random
 
 import pytest
 from hive_metastore import ttypes as T
@@ -116,3 +117,78 @@ def test_the_newest_delete_takes_lists(client, db, parts):
     assert measured(client, db) == {"p=1": "b", "p=2": "ab"}
     assert call(client, "delete_column_statistics_req", {2: db, 3: "t"})
     assert measured(client, db) == {}
+
+
+def varint(value):
+    value %= 1 << 64
+    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
+
+
+def rank(rest):
+    return (rest & -rest).bit_length()
+
+
+def hyperloglog(hashes, bits=10):
+    """As Hive writes it: sparse and unsorted while it is small, and then packed as narrowly as can be."""
+    if len(hashes) <= (6 << bits) // 40:
+        entries = [hashed % (1 << 25) << 6 | rank(hashed >> bits) for hashed in hashes]
+        steps = b"".join(varint(entry - last) for last, entry in zip([0, *entries], entries, strict=False))
+        return b"HLL" + bytes([bits << 4]) + varint(len(hashes)) + varint(len(entries)) + steps
+    registers = [0] * (1 << bits)
+    for hashed in hashes:
+        registers[hashed % (1 << bits)] = max(registers[hashed % (1 << bits)], rank(hashed >> bits))
+    width = max(registers).bit_length()
+    packed = int("".join(f"{register:0{width}b}" for register in registers), 2).to_bytes((width << bits) // 8)
+    return b"HLL" + bytes([bits << 4 | width]) + varint(len(hashes)) + packed
+
+
+def flajolet_martin(hashes):
+    vectors = [0] * 64
+    for hashed in hashes:
+        draws = random.Random(hashed)
+        vectors = [vector | 1 << rank(draws.getrandbits(30) | 1 << 30) - 1 for vector in vectors]
+    return b"FM\x40\0" + b"".join(vector.to_bytes(4, "little") for vector in vectors)
+
+
+def sketched(name, hashes, sketch):
+    data = T.LongColumnStatsData(0, 1 << 40, 0, len(hashes), sketch and sketch(hashes))
+    return T.ColumnStatisticsObj(name, "int", T.ColumnStatisticsData(longStats=data))
+
+
+@pytest.mark.parametrize(
+    ("size", "sketches", "error"),
+    [
+        (20, [hyperloglog] * 3, 0),
+        (120, [hyperloglog] * 3, 0.1),
+        (1000, [hyperloglog] * 3, 0.1),
+        (20000, [hyperloglog] * 3, 0.1),
+        (2000, [lambda hashes: hyperloglog(hashes, 14), hyperloglog, lambda hashes: hyperloglog(hashes, 12)], 0.1),
+        (400, [flajolet_martin] * 3, 0.3),
+    ],
+)
+def test_distinct_values_are_counted_across_sketches(client, db, parts, size, sketches, error):
+    draws = random.Random(size)
+    values = [draws.getrandbits(64) for _ in range(2 * size)]
+    shares = [
+        sketched("a", values[n * size // 2 :][:size], sketch) for n, sketch in enumerate(sketches)
+    ]  # each overlaps half of the last
+
+    def store(name, statistics, merge=False):
+        sent = [report(db, "t", statistics, part=name)]
+        client.set_aggr_stats_for(T.SetPartitionsStatsRequest(sent, needMerge=merge, engine="hive"))
+
+    def aggregate(*names):
+        request = T.PartitionsStatsRequest(db, "t", ["a"], list(names), engine="hive")
+        return client.get_aggr_stats_for(request).colStats[0].statsData.longStats
+
+    for n, share in enumerate(shares, 1):
+        store(f"p={n}", share)
+    total = aggregate("p=1", "p=2", "p=3")
+    assert total.numDVs == pytest.approx(2 * size, rel=error)
+    for share in shares[1:]:
+        store("p=1", share, merge=True)
+    assert aggregate("p=1") == total
+    for junk in None, lambda _: b"HL", lambda hashes: hyperloglog(hashes)[:9]:
+        store("p=2", sketched("a", values[:size], junk))
+        mixed = aggregate("p=1", "p=2")
+        assert (mixed.numDVs, mixed.bitVectors) == (pytest.approx(total.numDVs, abs=3), None)

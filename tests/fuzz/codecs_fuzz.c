@@ -1,5 +1,5 @@
 /* Every decompressor. */
-#include "crawler/formats/codecs.h"
+#include "base/codecs.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

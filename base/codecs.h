@@ -1,4 +1,4 @@
-/* Decompression of the start of a file, and of ORC's chunks. */
+/* Decompression of bytes in memory: the start of a file, ORC's chunks, and the parts of a file in Snappy or LZ4. */
 #pragma once
 
 #include "base/buffer.h"
@@ -24,3 +24,5 @@ typedef enum {
 
 /* Appends to `out` until it holds `limit` bytes, or by up to one block more. A block may have 16 MB. */
 Decoded codec_decode(Codec codec, Bytes input, size_t limit, Buffer *out);
+/* The same for the next part alone, which it takes from `input`: of bzip2, Hadoop's codecs or framed Snappy. */
+Decoded codec_decode_part(Codec codec, Bytes *input, size_t limit, Buffer *out);

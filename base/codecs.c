@@ -1,7 +1,7 @@
 /* One bounded way to call zlib, zstd, bzip2, Snappy and LZ4. */
-#include "crawler/formats/codecs.h"
+#include "base/codecs.h"
 
-#include "crawler/formats/varint.h"
+#include "base/varint.h"
 
 #include <bzlib.h>
 #include <lz4.h>
@@ -137,6 +137,14 @@ static Decoded decode_snappy_chunk(Bytes *input, Buffer *out)
     return DECODED_ALL;
 }
 
+Decoded codec_decode_part(Codec codec, Bytes *input, size_t limit, Buffer *out)
+{
+    return codec == CODEC_BZIP2 ? decode_bzip2(input, limit, out)
+           : codec == CODEC_FRAMED_SNAPPY
+               ? decode_snappy_chunk(input, out)
+               : decode_hadoop_run(input, codec == CODEC_HADOOP_LZ4 ? decode_lz4 : decode_snappy, limit, out);
+}
+
 /* For the codecs whose files are a series of parts. */
 static Decoded decode_parts(Codec codec, Bytes input, size_t limit, Buffer *out)
 {
@@ -144,12 +152,7 @@ static Decoded decode_parts(Codec codec, Bytes input, size_t limit, Buffer *out)
     while (result == DECODED_ALL && input.size) {
         if (out->size >= limit)
             return DECODED_TO_LIMIT;
-        if (codec == CODEC_BZIP2)
-            result = decode_bzip2(&input, limit, out);
-        else if (codec == CODEC_FRAMED_SNAPPY)
-            result = decode_snappy_chunk(&input, out);
-        else
-            result = decode_hadoop_run(&input, codec == CODEC_HADOOP_LZ4 ? decode_lz4 : decode_snappy, limit, out);
+        result = codec_decode_part(codec, &input, limit, out);
     }
     return result;
 }
