@@ -4,6 +4,8 @@
 #include "base/log.h"
 #include "catalog/access_keys.h"
 
+enum { OWNERS_CONNECTIONS = 16 };
+
 static bool read_allow_list(Invocation *invocation, Networks *allowed)
 {
     Strings values = option_values(invocation, "thrift-allow");
@@ -59,7 +61,7 @@ static bool read_limits(Invocation *invocation, Ports *ports)
               option_number(invocation, "idle-timeout", 1, INT32_MAX, &limits->idle_seconds) &&
               option_number(invocation, "stall-timeout", 1, 86400, &limits->stall_seconds) &&
               option_number(invocation, "transfer-memory", 1, 1 << 20, &limits->megabytes);
-    ports->http.limits = *limits;
+    ports->http.limits = ports->inner_thrift.limits = ports->inner_http.limits = *limits;
     return ok;
 }
 
@@ -95,9 +97,10 @@ bool ports_open(Invocation *invocation, Catalog *catalog, Ports *ports)
 static void serve_owner(Ports *ports, Catalog *catalog)
 {
     Error error = {0};
-    Listener listener = {0};
-    if (!net_listen_for_owner(catalog_data_folder(catalog), &listener, &error) ||
-        !http_start(catalog, &listener, &ports->owners_server, &error))
+    Listener listener;
+    bool listens = net_listen_for_owner(catalog_data_folder(catalog), &listener, &error);
+    listener.limits.connections = OWNERS_CONNECTIONS;
+    if (!listens || !http_start(catalog, &listener, &ports->owners_server, &error))
         log_warning("%s. `skep key --data` will work only while the server is stopped", error.message);
 }
 

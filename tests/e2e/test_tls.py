@@ -4,6 +4,7 @@ import os
 import socket
 import ssl
 import subprocess
+import time
 from contextlib import ExitStack, closing
 from http.client import HTTPSConnection
 
@@ -74,16 +75,18 @@ def logs(server, text):
 
 
 @pytest.mark.parametrize("framing", [TBufferedTransport, TFramedTransport])
-def test_thrift_carries_large_messages_both_ways(server, engine, framing):
+def test_thrift_carries_large_messages_even_to_a_slow_reader(server, engine, framing):
     transport = framing(TSSLSocket("localhost", server.thrift_port, ssl_context=engine, validate_callback=lambda *_: 0))
     transport.open()
     with closing(transport):
         client, name = Client(TBinaryProtocolAccelerated(transport)), framing.__name__.lower()
         table = hive.external_table("default", name, "s3://lake/t", keys="n:int")
         client.create_table(table)
-        partitions = [hive.partition(table, str(n), parameters={"padding": str(n % 10) * 5000}) for n in range(500)]
+        partitions = [hive.partition(table, str(n), parameters={"padding": str(n % 10) * 20_000}) for n in range(500)]
         client.add_partitions(partitions)
-        read = {found.values[0]: found.parameters["padding"] for found in client.get_partitions("default", name, -1)}
+        client.send_get_partitions("default", name, -1)
+        time.sleep(0.5)  # so that the server's sends time out in the middle of a record, and must resume
+        read = {found.values[0]: found.parameters["padding"] for found in client.recv_get_partitions()}
         assert read == {given.values[0]: given.parameters["padding"] for given in partitions}
 
 
