@@ -5,6 +5,8 @@ PARTS := base schema storage catalog crawler engine definitions pipeline monitor
 SOURCES := $(sort $(wildcard $(PARTS:=/*.c) $(PARTS:=/*/*.c)))
 LIBRARY_SOURCES := $(filter-out cli/main.c,$(SOURCES))
 MIGRATIONS := $(sort $(wildcard migrations/*.sql))
+CONSOLE_FILES := $(sort $(foreach type,html css svg js,$(wildcard server/console/*.$(type) server/console/*/*.$(type))))
+EMBEDDED := build/migrations.c build/console_files.c
 UNIT_TESTS := $(patsubst %.c,build/sanitized/%,$(wildcard tests/unit/*_test.c))
 DRIVERS := $(patsubst %.c,build/sanitized/%,$(wildcard tests/drivers/*.c))
 FUZZ_TARGETS ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
@@ -129,7 +131,7 @@ clean:
 
 objects = $(patsubst %.c,build/$1/%.o,$2)
 
-build/skep: $(call objects,release,$(SOURCES) build/migrations.c) | build/python
+build/skep: $(call objects,release,$(SOURCES) $(EMBEDDED)) | build/python
 	@echo "link $@"
 	@$(CC) $(STRICT) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
@@ -148,7 +150,7 @@ build/bench/crawl_floor: $(call objects,release,bench/crawl_floor.c $(filter bas
 build/sanitized/skep: build/sanitized/cli/main.o build/sanitized/libskep.a | build/sanitized/python
 	@$(CC) $(STRICT) $(SANITIZE) -o $@ $^ $(LDLIBS)
 
-build/sanitized/libskep.a: $(call objects,sanitized,$(LIBRARY_SOURCES) build/migrations.c)
+build/sanitized/libskep.a: $(call objects,sanitized,$(LIBRARY_SOURCES) $(EMBEDDED))
 	@rm -f $@ && $(AR) rcs $@ $^
 
 build/sanitized/tests/unit/%_test: build/sanitized/tests/unit/%_test.o $(call objects,sanitized,$(UNIT_SUPPORT)) \
@@ -194,8 +196,10 @@ build/tidy/%.ok: %.c .clang-tidy
 	@clang-tidy --quiet $< -- -std=c11 -fno-caret-diagnostics $(INCLUDES)
 	@touch $@
 
-build/migrations.c: scripts/embed-migrations $(MIGRATIONS)
+build/migrations.c: $(MIGRATIONS)
+build/console_files.c: $(CONSOLE_FILES)
+$(EMBEDDED): build/%.c: scripts/embed-files
 	@mkdir -p $(@D)
-	@scripts/embed-migrations $(MIGRATIONS) >$@
+	@scripts/embed-files $* $(sort $(filter-out scripts/%,$^)) >$@
 
 -include $(shell find build -name '*.d' 2>/dev/null)

@@ -9,6 +9,7 @@
 #include "catalog/folder_backlog.h"
 #include "catalog/internal.h"
 #include "catalog/locks.h"
+#include "catalog/sizes.h"
 #include "catalog/sweep.h"
 #include "storage/folders.h"
 
@@ -120,7 +121,7 @@ bool catalog_open(const CatalogOptions *options, Catalog **result, Error *error)
               store_open(state_file, options->shares_state, &catalog->store, error) &&
               READING(&context, read_identity(&context)) &&
               (catalog->uuid || WRITING(&context, create_identity(&context))) && access_keys_load(&context) &&
-              folder_work_recover(&context) && commit_recover(&context);
+              sizes_catch_up(&context) && folder_work_recover(&context) && commit_recover(&context);
     catalog->has_janitor = ok && pthread_create(&catalog->janitor, NULL, keep_house, catalog) == 0;
     if (!catalog->has_janitor) {
         catalog_close(catalog);

@@ -1,7 +1,8 @@
 /* Applies the files of migrations/ that the state file lacks. Its user_version counts those that it has. */
+#include "base/embedded.h"
 #include "catalog/backup/state_file.h"
 
-extern const char *const migrations[];
+extern const EmbeddedFile migrations[];
 
 #define APPLICATION_ID 0x736b6570 /* "skep" */
 
@@ -18,7 +19,7 @@ bool connection_read_format(Connection *connection, StateFormat *format, Error *
     const char *path = sqlite3_db_filename(handle, "main");
     gint64 owner = 0, version = 0, objects = 0;
     *format = (StateFormat){0};
-    while (migrations[format->newest])
+    while (migrations[format->newest].path)
         format->newest++;
     /* Litestream adds tables of its own, and may get to a new file first. */
     if (sqlite3_exec(handle, "PRAGMA application_id", read_number, &owner, NULL) != SQLITE_OK ||
@@ -49,7 +50,7 @@ bool connection_migrate(Connection *connection, Error *error)
     /* One transaction, which closing the connection undoes: a failed upgrade leaves the old release able to run. */
     bool ok = connection_execute(connection, "BEGIN IMMEDIATE", error);
     for (int version = format.found; ok && version < format.newest; version++)
-        ok = connection_execute(connection, migrations[version], error);
+        ok = connection_execute(connection, migrations[version].text, error);
     g_autofree char *stamp =
         g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", APPLICATION_ID, format.newest);
     return ok && connection_execute(connection, stamp, error);

@@ -174,6 +174,12 @@ static const char *stored_place(const PartitionPlan *plan)
     return plan->at_default_place ? NULL : plan->place ? plan->place : "";
 }
 
+static void count_arrival(PartitionWriter *writer, const PartitionPlan *plan)
+{
+    tally_add(&writer->change, plan->partition->parameters);
+    writer->has_arrivals = true;
+}
+
 bool partition_row_insert(PartitionWriter *writer, const PartitionPlan *plan)
 {
     share_descriptor(writer, *plan->partition->descriptor);
@@ -182,15 +188,22 @@ bool partition_row_insert(PartitionWriter *writer, const PartitionPlan *plan)
                  plan->partition->analyzed_time, own_fields(writer, *plan->partition)))
         return false;
     writer->new_uses++;
+    count_arrival(writer, plan);
     index_name(writer, plan->name, sql_last_id(writer->context));
     privileges_inherit(writer->context, writer->table, plan->name);
     return true;
 }
 
-static int64_t descriptor_of(const PartitionWriter *writer, const char *name)
+/* Takes a row that is about to be replaced or deleted out of the table's totals, and returns its descriptor's id. */
+static int64_t discount_row(PartitionWriter *writer, const char *name)
 {
-    return sql_number(writer->context, "SELECT descriptor_id FROM partitions WHERE table_id = ? AND name = ?",
-                      writer->table->id, name);
+    g_autoptr(Query) row =
+        sql(writer->context, "SELECT descriptor_id, fields FROM partitions WHERE table_id = ? AND name = ?",
+            writer->table->id, name);
+    if (!sql_next(row))
+        return 0;
+    tally_remove(&writer->old_row, &writer->change, sql_bytes(row, 1));
+    return sql_int(row, 0);
 }
 
 /* Returns the row's id. */
@@ -206,7 +219,8 @@ void partition_row_update(PartitionWriter *writer, const char *old_name, const P
 {
     share_descriptor(writer, *plan->partition->descriptor);
     writer->new_uses++;
-    release_descriptor(writer, descriptor_of(writer, old_name));
+    release_descriptor(writer, discount_row(writer, old_name));
+    count_arrival(writer, plan);
     sql_run(writer->context,
             "UPDATE partitions SET descriptor_id = ?, location = ?, place = ?, analyzed_time = ?, fields = ? WHERE "
             "table_id = ? AND name = ?",
@@ -221,6 +235,8 @@ void partition_row_update(PartitionWriter *writer, const char *old_name, const P
 void partition_row_update_fields(Context *context, const Table *table, const char *name, const Partition *partition)
 {
     PartitionWriter writer = {.context = context, .table = table};
+    if (discount_row(&writer, name))
+        tally_add(&writer.change, partition->parameters);
     sql_run(context, "UPDATE partitions SET fields = ? WHERE table_id = ? AND name = ?",
             own_fields(&writer, *partition), table->id, name);
     partition_writer_finish(&writer);
@@ -228,7 +244,7 @@ void partition_row_update_fields(Context *context, const Table *table, const cha
 
 void partition_row_delete(PartitionWriter *writer, const char *name)
 {
-    release_descriptor(writer, descriptor_of(writer, name));
+    release_descriptor(writer, discount_row(writer, name));
     sql_run(writer->context, "DELETE FROM partitions WHERE table_id = ? AND name = ?", writer->table->id, name);
     index_name(writer, name, 0);
 }
@@ -236,6 +252,8 @@ void partition_row_delete(PartitionWriter *writer, const char *name)
 void partition_writer_finish(PartitionWriter *writer)
 {
     flush_uses(writer);
+    sizes_change(writer->context, writer->table->id, &writer->change, writer->has_arrivals);
+    arena_release(&writer->old_row);
     buffer_release(&writer->scratch);
 }
 

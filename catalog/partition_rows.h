@@ -2,6 +2,7 @@
 #pragma once
 
 #include "catalog/partitions.h"
+#include "catalog/sizes.h"
 #include "schema/sort_key.h"
 
 /* A partition on its way into the table. */
@@ -35,6 +36,10 @@ typedef struct {
     /* Partitions in a batch mostly share one descriptor, whose count of uses is then updated once. */
     Descriptor descriptor;
     int64_t descriptor_id, new_uses;
+    /* The table's totals are updated once too. */
+    Tally change;
+    bool has_arrivals;
+    Arena old_row;
 } PartitionWriter;
 
 /* False if it exists. */

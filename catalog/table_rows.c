@@ -4,6 +4,7 @@
 #include "catalog/events.h"
 #include "catalog/internal.h"
 #include "catalog/kept_folders.h"
+#include "catalog/sizes.h"
 #include "catalog/statistics.h"
 #include "catalog/sweep.h"
 #include "catalog/tables.h"
@@ -138,6 +139,7 @@ void table_row_insert(Context *context, Table *table)
             table->database, table->name, table_hive_type(table), table->place, table->partition_keys.count > 0,
             definition_of(context, *table));
     table->id = sql_last_id(context);
+    sizes_follow_table(context, table);
 }
 
 void table_row_update(Context *context, const Table *table)
@@ -149,6 +151,7 @@ void table_row_update(Context *context, const Table *table)
             table->id, table->database, table->name, table->place);
     sql_run(context, "UPDATE tables SET type = ?, is_partitioned = ?, definition = ? WHERE id = ?",
             table_hive_type(table), table->partition_keys.count > 0, definition_of(context, *table), table->id);
+    sizes_follow_table(context, table);
 }
 
 void table_row_delete(Context *context, Table *table, bool deletes_files)

@@ -210,10 +210,15 @@ static bool do_crawl(Context *context, ActiveRun *active, Run *run)
         (!request.crawler && !crawler_get(context, run->name, &stored)))
         return false;
     Crawler *crawler = request.crawler ? request.crawler : &stored.crawler;
+    int64_t start = g_get_monotonic_time();
     if (!survey(context, active, crawler, &manifest))
         return false;
+    int64_t surveyed = g_get_monotonic_time();
     CrawlReport report = {.dry_run = request.dry_run};
-    bool ok = crawl_commit(context, active, crawler, &manifest, &report);
+    bool ok = crawl_commit(context, active, crawler, &manifest, &report) &&
+              (request.dry_run || crawl_remember_tables(context, run->id, crawler, &manifest));
+    report.phases = &(CrawlPhases){(surveyed - start) / G_TIME_SPAN_MILLISECOND,
+                                   (g_get_monotonic_time() - surveyed) / G_TIME_SPAN_MILLISECOND};
     log_report(active, &report);
     run->summary = encode(context, &crawl_summary_shape, report.summary);
     run->result = encode(context, &crawl_report_shape, &report);

@@ -71,8 +71,14 @@ const Shape crawl_summary_shape = STRUCT_SHAPE(CrawlSummary,
     FIELD(CrawlSummary, 9, drift, &i64_shape, .json = "Drift"),
     FIELD(CrawlSummary, 10, warnings, &i64_shape, .json = "Warnings"));
 
+static const Shape crawl_phases_shape =
+    STRUCT_SHAPE(CrawlPhases,
+    FIELD(CrawlPhases, 1, surveying, &i64_shape, .json = "surveying"),
+    FIELD(CrawlPhases, 2, committing, &i64_shape, .json = "committing"));
+
 const Shape crawl_report_shape = STRUCT_SHAPE(CrawlReport,
     FIELD(CrawlReport, 1, dry_run, &bool_shape, .json = "DryRun"),
     FIELD(CrawlReport, 2, summary, &crawl_summary_shape, .json = "Summary"),
     FIELD(CrawlReport, 3, tables, LIST_OF(&table_report_shape), .json = "Tables", .flags = FIELD_FILLED),
-    FIELD(CrawlReport, 4, findings, &findings_shape, .json = "Findings", .flags = FIELD_FILLED));
+    FIELD(CrawlReport, 4, findings, &findings_shape, .json = "Findings", .flags = FIELD_FILLED),
+    FIELD(CrawlReport, 5, phases, &crawl_phases_shape, .json = "PhaseMilliseconds"));

@@ -53,11 +53,17 @@ typedef struct {
     int64_t drift, warnings; /* findings of that kind, and of all others */
 } CrawlSummary;
 
+/* In milliseconds. */
+typedef struct {
+    int64_t surveying, committing;
+} CrawlPhases;
+
 typedef struct {
     bool dry_run;
     CrawlSummary *summary;
     LIST(TableReport) tables;
     Findings findings; /* of no table; here `file` is a whole location */
+    CrawlPhases *phases;
 } CrawlReport;
 
 const char *finding_kind_name(const Finding *finding);

@@ -10,3 +10,6 @@ MUST_CHECK bool crawl_plan(Context *context, Crawler *crawler, CrawlPlan *plan);
  * or a stop between two leaves a catalog that the next crawl completes. Fills the report even if it fails. */
 MUST_CHECK bool crawl_commit(Context *context, ActiveRun *active, const Crawler *crawler, CrawlManifest *manifest,
                              CrawlReport *report);
+/* After that, unless it was a dry run: notes each table's drift and size, for catalog/overview.h. */
+MUST_CHECK bool crawl_remember_tables(Context *context, int64_t run, const Crawler *crawler,
+                                      const CrawlManifest *manifest);

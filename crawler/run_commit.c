@@ -2,6 +2,7 @@
 #include "catalog/commit/commit.h"
 #include "catalog/crawl_memory.h"
 #include "catalog/databases.h"
+#include "catalog/last_crawls.h"
 #include "catalog/partition_cursor.h"
 #include "catalog/partitions.h"
 #include "catalog/tables.h"
@@ -225,6 +226,31 @@ static bool forgive(Context *context, ActiveRun *active, TableReport *report)
                  error->message);
     error_clear(error);
     return true;
+}
+
+/* The first finding of drift, and how many more there are. */
+static const char *describe_drift(Arena *arena, const TableReport *report)
+{
+    const char *first = NULL;
+    size_t others = 0;
+    EACH (finding, report->findings)
+        if (finding->kind.value == FINDING_DRIFT && first)
+            others++;
+        else if (finding->kind.value == FINDING_DRIFT)
+            first = finding->file ? text_concat(arena, finding->file, " ", finding->message) : finding->message;
+    return others ? arena_printf(arena, "%s (and %zu more)", first, others) : first;
+}
+
+bool crawl_remember_tables(Context *context, int64_t run, const Crawler *crawler, const CrawlManifest *manifest)
+{
+    TableCrawls crawls = {0};
+    EACH (change, manifest->changes)
+        if (change->table_id)
+            *list_add(context->arena, &crawls) =
+                (TableCrawl){change->table_id,      run,
+                             crawler->name,         describe_drift(context->arena, change->report),
+                             change->report->files, change->report->bytes};
+    return last_crawls_record(context, crawls);
 }
 
 bool crawl_commit(Context *context, ActiveRun *active, const Crawler *crawler, CrawlManifest *manifest,

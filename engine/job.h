@@ -70,6 +70,12 @@ static inline WriteMode job_mode(const Job *job)
     return job->target->mode.set ? (WriteMode)job->target->mode.value : MODE_APPEND;
 }
 
+/* Where its quarantined rows go, if it has any. */
+static inline const char *job_rejects_table(Arena *arena, const Job *job)
+{
+    return job->target->rejects ? job->target->rejects : text_concat(arena, job->target->table, "_rejects");
+}
+
 /* Unless it says, the first source has a bookmark, except with replace_partitions. */
 bool job_source_has_bookmark(const Job *job, const JobSource *source);
 

@@ -63,9 +63,7 @@ static bool hold_tables(Attempt *attempt)
             attempt->hold->bookmark = job->name;
         EACH (resolution, source->resolve)
             if (resolution->action.value == RESOLVE_QUARANTINE)
-                attempt->rejects.table = job->target->rejects
-                                             ? job->target->rejects
-                                             : text_concat(context->arena, job->target->table, "_rejects");
+                attempt->rejects.table = job_rejects_table(context->arena, job);
     }
     return (attempt->options->dry_run || (hold_target(attempt, job->target) &&
                                           (!attempt->rejects.table || hold_target(attempt, &attempt->rejects)))) &&

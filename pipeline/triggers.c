@@ -25,7 +25,7 @@ typedef struct ActionExtras {
 
 /* clang-format off */
 const Shape trigger_type_shape = ENUM_SHAPE("ON_DEMAND", "SCHEDULED", "CONDITIONAL", "EVENT");
-static const Shape state_shape = ENUM_SHAPE("CREATED", "ACTIVATED", "DEACTIVATED");
+const Shape trigger_state_shape = ENUM_SHAPE("CREATED", "ACTIVATED", "DEACTIVATED");
 static const Shape logical_shape = ENUM_SHAPE("AND", "ANY");
 
 static const Shape action_extras_shape = STRUCT_SHAPE(ActionExtras,
@@ -52,7 +52,7 @@ const Shape trigger_predicate_shape = STRUCT_SHAPE(TriggerPredicate,
     FIELD(TriggerPredicate, 2, conditions, LIST_OF(&condition_shape), .json = "Conditions", .most = MOST_CONDITIONS));
 
 const Shape trigger_shape = STRUCT_SHAPE(Trigger, TRIGGER_FIELDS,
-    FIELD(Trigger, 8, state, &state_shape, .json = "State"));
+    FIELD(Trigger, 8, state, &trigger_state_shape, .json = "State"));
 /* clang-format on */
 
 bool trigger_of(Context *context, const Definition *definition, Trigger *trigger)

@@ -32,7 +32,8 @@ typedef struct {
     TriggerPredicate *predicate;
 } Trigger;
 
-extern const Shape trigger_shape, trigger_type_shape, trigger_actions_shape, trigger_predicate_shape;
+extern const Shape trigger_shape, trigger_type_shape, trigger_state_shape, trigger_actions_shape,
+    trigger_predicate_shape;
 
 /* Rows for a struct that starts with a Trigger: all but its state. */
 #define TRIGGER_FIELDS                                                                      \

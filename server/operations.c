@@ -35,6 +35,7 @@ const Operation *const api_operation_tables[] = {
     api_import_operations,
     api_backup_operations,
     api_key_operations,
+    api_overview_operations,
     NULL,
 };
 /* clang-format on */

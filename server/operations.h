@@ -86,6 +86,7 @@ extern const Operation api_partition_write_operations[];
 extern const Operation api_import_operations[];
 extern const Operation api_backup_operations[];
 extern const Operation api_key_operations[];
+extern const Operation api_overview_operations[];
 /* clang-format on */
 
 /* The arrays above, ended by NULL. */

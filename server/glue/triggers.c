@@ -21,8 +21,19 @@ typedef struct {
     void *trigger;
 } Reply;
 
+typedef struct {
+    Trigger trigger; /* first, for TRIGGER_FIELDS */
+    int64_t due_time;
+} TriggerView;
+
+static const Shape view_shape =
+    STRUCT_SHAPE(TriggerView, TRIGGER_FIELDS,
+    MEMBER(TriggerView, trigger.state, "State", &trigger_state_shape),
+    MEMBER(TriggerView, due_time, "NextTime", &i64_shape, .flags = FIELD_TIME | FIELD_NOT_GLUE));
+
 static bool view_trigger(Context *context, const Definition *definition, void *view)
 {
+    ((TriggerView *)view)->due_time = definition->due_time;
     return trigger_of(context, definition, view);
 }
 
@@ -36,7 +47,7 @@ static bool starts_job(const ApiCall *call, const Definition *definition, const 
     return false;
 }
 
-static const Viewer viewer = {TRIGGER_KIND, &trigger_shape, view_trigger, starts_job};
+static const Viewer viewer = {TRIGGER_KIND, &view_shape, view_trigger, starts_job};
 
 /* Most replies only repeat the name. */
 static const char *name_of(ApiCall *call)
@@ -89,8 +100,8 @@ static bool update(Context *context, const char *name, Trigger *trigger)
 
 static bool update_trigger(ApiCall *call)
 {
-    Trigger *trigger = ((Reply *)call->reply)->trigger = ((Request *)call->request)->update;
-    return ATOMICALLY(call->context, update(call->context, name_of(call), trigger));
+    Trigger *trigger = ((Request *)call->request)->update;
+    return ATOMICALLY(call->context, update(call->context, name_of(call), trigger) && get_trigger(call));
 }
 
 static bool delete_trigger(ApiCall *call)
@@ -120,17 +131,17 @@ static bool stop_trigger(ApiCall *call)
 /* clang-format off */
 static const Shape update_shape = STRUCT_SHAPE(Trigger, TRIGGER_FIELDS);
 static const Shape name_reply = STRUCT_SHAPE(Reply, MEMBER(Reply, name, "Name", &string_shape));
-static const Shape trigger_reply = STRUCT_SHAPE(Reply, MEMBER(Reply, trigger, "Trigger", &trigger_shape));
+static const Shape trigger_reply = STRUCT_SHAPE(Reply, MEMBER(Reply, trigger, "Trigger", &view_shape));
 
 const Operation api_trigger_operations[] = {
-    {"GetTriggers", get_triggers, STRUCT_OF(Request, LISTED), PAGE_OF("Triggers", &trigger_shape),
+    {"GetTriggers", get_triggers, STRUCT_OF(Request, LISTED), PAGE_OF("Triggers", &view_shape),
      .route = "GET /v1/triggers", .summary = "List triggers"},
     {"ListTriggers", list_triggers, STRUCT_OF(Request, LISTED, TAGS), PAGE_OF("TriggerNames", &string_shape),
      .summary = "List the names of triggers that have some tags"},
     {"BatchGetTriggers", batch_get_triggers,
      STRUCT_OF(Request, MEMBER(Request, names, "TriggerNames", &strings_shape, .flags = FIELD_REQUIRED,
                                .most = LARGEST_BATCH)),
-     BATCH_OF("Triggers", "TriggersNotFound", &trigger_shape), .summary = "Get several triggers"},
+     BATCH_OF("Triggers", "TriggersNotFound", &view_shape), .summary = "Get several triggers"},
     {"CreateTrigger", create_trigger,
      STRUCT_OF(Request, TRIGGER_FIELDS, TAGS, MEMBER(Request, starts, "StartOnCreation", &bool_shape)), &name_reply,
      .flags = OPERATION_WRITES | OPERATION_CREATES, .route = "POST /v1/triggers", .summary = "Create a trigger"},

@@ -2,6 +2,7 @@
 #include "server/http/protocols.h"
 
 #include "monitor/scrape.h"
+#include "server/console/console.h"
 #include "server/glue/glue.h"
 #include "server/http/caller.h"
 #include "server/rest/rest.h"
@@ -51,6 +52,7 @@ const HttpProtocol *http_protocol_for(const HttpExchange *exchange)
 {
     static const HttpProtocol health = {.is_public = true, .answer = answer_health, .refuse = refuse_in_text};
     static const HttpProtocol metrics = {.answer = answer_metrics, .refuse = refuse_in_text};
+    static const HttpProtocol console = {.answer = console_answer, .refuse = refuse_in_text};
     static const HttpProtocol thrift = {
         .largest_body = THRIFT_LARGEST_REQUEST, .answer = answer_thrift, .refuse = refuse_in_text};
 
@@ -65,6 +67,8 @@ const HttpProtocol *http_protocol_for(const HttpExchange *exchange)
         return &health;
     } else if (text_equal(exchange->path, "/metrics")) {
         return &metrics;
+    } else if (console_serves(exchange)) {
+        return &console;
     }
     return &rest_protocol;
 }
