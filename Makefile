@@ -30,7 +30,7 @@ TYPED_PYTHON = $(call project_files,'bench/*.py' 'scripts/*.py' 'tests/support/*
 	'tests/fuzz/*.py' 'tests/soak/*.py')
 SHELL_SCRIPTS = $(shell grep -lE '^\#!.*\b(ba)?sh$$' $(call project_files,.ci scripts packaging bench examples tests))
 
-.PHONY: all install uninstall deb run demo test unit replay interop hive-tests bench fuzz lint format clean
+.PHONY: all install uninstall deb run demo test unit replay interop console-tests hive-tests bench fuzz lint format clean
 .SECONDARY:
 
 all:
@@ -81,7 +81,14 @@ interop: all
 	@scripts/install-tools interop trino awscli jdk airflow terraform
 	@scripts/install-prometheus
 	@scripts/install-duckdb
-	@$(TOOLS)/interop/bin/python -m pytest -q tests/interop $(PYTEST_ARGS)
+	@$(TOOLS)/interop/bin/python -m pytest -q tests/interop --ignore tests/interop/console $(PYTEST_ARGS)
+
+# Their environment has no Spark, so they do without the conftest.py files above them.
+console-tests: all
+	@scripts/install-packages console
+	@scripts/install-tools browser
+	@scripts/install-duckdb
+	@$(TOOLS)/browser/bin/python -m pytest -q --confcutdir tests/interop/console tests/interop/console $(PYTEST_ARGS)
 
 # Only the tables go to standard output. BENCH_ARGS=--help lists the options.
 bench:
@@ -111,20 +118,23 @@ hive-tests: all
 
 lint:
 	@scripts/install-packages lint
-	@scripts/install-tools lint
+	@scripts/install-tools lint javascript
 	@echo clang-format && clang-format --dry-run --Werror $(C_FILES)
 	$(TOOLS)/lint/bin/ruff check --quiet
 	$(TOOLS)/lint/bin/ruff format --quiet --diff
 	@echo mypy && $(TOOLS)/lint/bin/mypy $(TYPED_PYTHON)
+	cd server/console && $(TOOLS)/javascript/bin/biome ci --error-on-warnings
+	$(TOOLS)/javascript/bin/node $(TOOLS)/javascript/lib/node_modules/typescript/bin/tsc --project server/console
 	shellcheck $(SHELL_SCRIPTS)
 	@$(MAKE) $(PARALLEL) --keep-going --output-sync $(patsubst %.c,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 format:
 	@scripts/install-packages lint
-	@scripts/install-tools lint
+	@scripts/install-tools lint javascript
 	@clang-format -i $(C_FILES)
 	@$(TOOLS)/lint/bin/ruff check --quiet --fix-only
 	@$(TOOLS)/lint/bin/ruff format --quiet
+	@cd server/console && $(TOOLS)/javascript/bin/biome check --write
 
 clean:
 	rm -rf build

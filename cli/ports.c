@@ -82,6 +82,7 @@ bool ports_open(Invocation *invocation, Catalog *catalog, Ports *ports)
         !net_listen(option_value(invocation, "http"), "--http", has_keys ? NULL : for_http, &ports->http,
                     invocation->error))
         return false;
+    ports->http.thrift_address = ports->thrift.address;
     if (ports->http.is_exposed && !ports->http.tls)
         log_warning("HTTP on %s is not encrypted, so the network can read replies, and secrets sent as Basic or "
                     "Bearer. Set --tls-cert and --tls-key, unless a proxy does TLS",

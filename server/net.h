@@ -30,6 +30,7 @@ typedef struct {
     Networks allowed;   /* for Thrift; empty allows all */
     bool only_own_user; /* for Thrift on 127.0.0.1 */
     PortLimits limits;
+    const char *thrift_address; /* for HTTP, which tells people where engines connect; may be NULL */
 } Listener;
 
 /* Takes HOST:PORT. `option` names the setting in messages. `missing_guard` says what a host that is not a loopback one

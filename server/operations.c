@@ -40,6 +40,8 @@ const Operation *const api_operation_tables[] = {
 };
 /* clang-format on */
 
+const Shape nothing_shape = {.kind = SHAPE_STRUCT, .name = "Nothing"};
+
 /* The status is REST's. Glue answers 400 to every fault of the client's. */
 static const struct {
     const char *type;
@@ -176,6 +178,7 @@ void api_answer(HttpExchange *exchange, const Operation *operation, JsonForm for
                        .source = form == JSON_GLUE ? "glue" : "rest"};
     ApiCall call = {.context = &context,
                     .caller = &exchange->caller,
+                    .listener = exchange->listener,
                     .form = form,
                     .request = arena_alloc(exchange->arena, operation->request->size),
                     .reply = operation->reply ? arena_alloc(exchange->arena, operation->reply->size) : NULL,

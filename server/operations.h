@@ -16,6 +16,7 @@ enum {
 typedef struct {
     Context *context;
     const Caller *caller;
+    const Listener *listener;
     JsonForm form;
     const char *catalog_id; /* as the request gave it, or else DEFAULT_ACCOUNT */
     void *request;
@@ -88,6 +89,9 @@ extern const Operation api_backup_operations[];
 extern const Operation api_key_operations[];
 extern const Operation api_overview_operations[];
 /* clang-format on */
+
+/* The request of an operation that takes none. */
+extern const Shape nothing_shape;
 
 /* The arrays above, ended by NULL. */
 extern const Operation *const api_operation_tables[];

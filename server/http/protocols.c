@@ -52,7 +52,7 @@ const HttpProtocol *http_protocol_for(const HttpExchange *exchange)
 {
     static const HttpProtocol health = {.is_public = true, .answer = answer_health, .refuse = refuse_in_text};
     static const HttpProtocol metrics = {.answer = answer_metrics, .refuse = refuse_in_text};
-    static const HttpProtocol console = {.answer = console_answer, .refuse = refuse_in_text};
+    static const HttpProtocol console = {.is_public = true, .answer = console_answer, .refuse = refuse_in_text};
     static const HttpProtocol thrift = {
         .largest_body = THRIFT_LARGEST_REQUEST, .answer = answer_thrift, .refuse = refuse_in_text};
 

@@ -65,8 +65,6 @@ static bool delete_key(ApiCall *call)
 #define NAME REQUIRED_TEXT(Identity, name, "Name")
 #define ROLE MEMBER(Identity, role, "Role", &access_role_shape)
 
-static const Shape nothing_shape = {.kind = SHAPE_STRUCT, .name = "Nothing"};
-
 /* clang-format off */
 const Operation api_key_operations[] = {
     {"WhoAmI", who_am_i, &nothing_shape,

@@ -1,5 +1,6 @@
 /* The routes that sum things up: what needs attention, sizes, lineage, and a log as it grows. */
 #include "catalog/overview.h"
+#include "base/version.h"
 #include "catalog/databases.h"
 #include "catalog/scheduler.h"
 #include "catalog/tables.h"
@@ -36,6 +37,11 @@ typedef struct {
     const char *text, *last, *state, *progress;
     bool is_whole;
 } LogPiece;
+
+typedef struct {
+    const char *version;
+    MaybeInt thrift_port;
+} Server;
 
 /* clang-format off */
 static const Shape kind_shape = ENUM_SHAPE("FAILED_GATE", "FAILED_RUN", "DRIFT", "STALE", "SMALL_FILES");
@@ -233,8 +239,22 @@ static bool get_log(ApiCall *call)
     return true;
 }
 
+static bool get_server(ApiCall *call)
+{
+    Server *server = call->reply;
+    const char *address = call->listener->thrift_address;
+    server->version = SKEP_VERSION;
+    if (address)
+        server->thrift_port = (MaybeInt)SOME(g_ascii_strtoll(strrchr(address, ':') + 1, NULL, 10));
+    return true;
+}
+
 /* clang-format off */
 const Operation api_overview_operations[] = {
+    {"GetServer", get_server, &nothing_shape,
+     STRUCT_OF(Server, MEMBER(Server, version, "Version", &string_shape),
+               MEMBER(Server, thrift_port, "ThriftPort", &maybe_i32_shape)),
+     .flags = OPERATION_REST_ONLY, .route = "GET /v1/server", .summary = "Get skep's version and its Thrift port"},
     {"ListConcerns", list_concerns,
      STRUCT_OF(Request, MEMBER(Request, kind, "Kind", &kind_shape), PAGED(Request, LARGEST_PAGE)),
      PAGE_OF("Concerns", &concern_shape), .flags = OPERATION_REST_ONLY,
