@@ -45,6 +45,7 @@ typedef struct {
     const char *job;
     int64_t run; /* 0 if no run takes the step */
     LIST(SourceAdvance) sources;
+    bool run_goes_on; /* a script's commit, which does not make its run a success */
 } BookmarkStep;
 
 /* In a write transaction. A step without sources is no step. */

@@ -139,9 +139,14 @@ bool run_row_set_stopping(Context *context, int64_t id, int64_t now)
            refuse(context, ERROR_REFUSED, "run %" PRId64 " is not running", id);
 }
 
+bool run_row_note_interim_commit(Context *context, int64_t id)
+{
+    return sql_run(context, "UPDATE runs SET has_committed = 1 WHERE id = ?", id);
+}
+
 void run_row_note_commit(Context *context, int64_t id, int64_t table_id)
 {
-    if (sql_run(context, "UPDATE runs SET has_committed = 1 WHERE id = ?", id))
+    if (run_row_note_interim_commit(context, id))
         sql_run(context, "INSERT OR IGNORE INTO committed_runs VALUES (?, ?)", id, table_id);
 }
 
@@ -186,7 +191,9 @@ bool run_rows_abandon(Context *context, int64_t now)
 {
     sql_run(context,
             "UPDATE runs SET state = ?, end_time = ?, error = 'skep ended before the run did' || "
-            "iif(has_committed, ', and its committed output is not yet published: do not run it again', '') WHERE "
+            "CASE WHEN id IN (SELECT run FROM committed_runs) "
+            "THEN ', and its committed output is not yet published: do not run it again' "
+            "WHEN has_committed THEN ', but what it had committed is kept' ELSE '' END WHERE "
             "end_time = 0 AND state <> ?",
             RUN_FAILED, now, RUN_WAITING);
     return redeem_all(context);

@@ -57,6 +57,8 @@ MUST_CHECK bool runs_queued(Context *context, Runs *runs);
 
 /* In a run's commit, for each of its tables. Whatever happens to it then, it has succeeded once they are published. */
 void run_row_note_commit(Context *context, int64_t id, int64_t table_id);
+/* For a run that may yet fail by itself. False if there is no such run. */
+bool run_row_note_interim_commit(Context *context, int64_t id);
 /* Turns such runs into successes, if they have ended otherwise, and leaves them to be followed up. */
 MUST_CHECK bool runs_redeem(Context *context);
 

@@ -146,7 +146,9 @@ static bool commit_all(Context *context, TableCommit *commits, size_t count, con
     for (size_t i = 0; i < count; i++)
         if (!commit_table(context, &commits[i]))
             return false;
-    for (size_t i = 0; step && i < count; i++)
+    if (step && step->run_goes_on)
+        run_row_note_interim_commit(context, step->run);
+    for (size_t i = 0; step && !step->run_goes_on && i < count; i++)
         run_row_note_commit(context, step->run, commits[i].table->id);
     return !step || bookmarks_advance(context, step);
 }

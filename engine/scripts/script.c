@@ -82,7 +82,7 @@ static void start_afresh(Script *script)
         staging_close(&context, &destination->staging);
     script->tables = patience_of(script);
     script->source_names = (Strings){0};
-    script->step = (BookmarkStep){.job = script->options->job, .run = script->options->run.id};
+    script->step = (BookmarkStep){.job = script->options->job, .run = script->options->run.id, .run_goes_on = true};
     script->destinations = (Destinations){0};
 }
 

@@ -5,6 +5,7 @@
 #include "engine/sources.h"
 #include "engine/target.h"
 #include "schema/partition_name.h"
+#include "schema/types.h"
 
 #include <inttypes.h>
 
@@ -90,6 +91,26 @@ static bool check_columns(Context *context, const ScriptSink *request)
     return true;
 }
 
+/* As the catalog spells them. */
+static bool tidy_columns(Context *context, const ScriptSink *request)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    const Columns both[] = {request->columns, request->partition_keys};
+    for (size_t i = 0; i < G_N_ELEMENTS(both); i++)
+        EACH (column, both[i]) {
+            Type *type;
+            column->name = text_lower(context->arena, column->name);
+            if (!g_hash_table_add(seen, (char *)column->name))
+                return invalid(context, "two fields are named '%s', in upper or lower case", column->name);
+            if (!type_parse(context->arena, column->type, &type, context->error)) {
+                error_prefix(context->error, "field '%s': ", column->name);
+                return false;
+            }
+            column->type = type_format(context->arena, type);
+        }
+    return true;
+}
+
 bool sink_open(Context *context, const char *job, Destinations *destinations, int64_t id, const ScriptSink *request,
                SinkFolder *folder)
 {
@@ -101,8 +122,8 @@ bool sink_open(Context *context, const char *job, Destinations *destinations, in
     EACH (known, *destinations)
         if (text_equal(known->name, fresh.name))
             destination = known;
-    if (fresh.is_table && !(fit_finished(context, job, destination, &commit) && fit(context, job, request, &commit) &&
-                            commit_check(context, &commit)))
+    if (fresh.is_table && !(tidy_columns(context, request) && fit_finished(context, job, destination, &commit) &&
+                            fit(context, job, request, &commit) && commit_check(context, &commit)))
         return false;
     if (destination == &fresh) {
         if (!(fresh.is_table ? staging_open(context, commit.table, &fresh.staging)

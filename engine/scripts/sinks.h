@@ -21,7 +21,8 @@ typedef struct {
 } Destination;
 typedef LIST(Destination) Destinations;
 
-/* `request` must last as long as the destinations. Refuses now whatever the commit would. */
+/* `request` must last as long as the destinations, and its columns are respelt. Refuses now whatever the commit would.
+ */
 MUST_CHECK bool sink_open(Context *context, const char *job, Destinations *destinations, int64_t id,
                           const ScriptSink *request, SinkFolder *folder);
 MUST_CHECK bool sink_finish(Context *context, Destinations destinations, int64_t id, int64_t rows);

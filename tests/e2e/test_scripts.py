@@ -1,13 +1,6 @@
-"""The server's side of Glue scripts, without Spark.
+"""The server's side of Glue scripts. Each test makes the calls that `awsglue` would, and writes what Spark would."""
 
-A stand-in spark-submit runs the driver in plain Python. The script only says who it is and waits for its last line, so
-each test makes the calls that `awsglue` would, and writes the files that Spark would.
-"""
-
-import json
 import os
-import secrets
-import sys
 from pathlib import Path
 
 import pytest
@@ -15,116 +8,12 @@ from botocore.exceptions import ClientError
 
 from support.access import Key, new_key
 from support.loopback import wait_until
-from support.pipeline import LocalStore, Pipeline, S3Store, parquet
+from support.pipeline import LocalStore, S3Store
 from support.proxy import s3_error
-from support.rest import Rest
+from support.scripts import COLUMNS, ENABLE, Lake, spark_options
 from support.skep import Skep
 
-STAND_IN = f"""#!{sys.executable} -S
-import json, os, sys
-start = next(i for i, word in enumerate(sys.argv) if word.endswith("glue_driver.py"))
-os.environ["SUBMITTED"] = json.dumps(sys.argv[1:])
-os.execv(sys.executable, [sys.executable, "-S", *sys.argv[start:]])
-"""
-
-SCRIPT = """import json, os, sys
-path = os.path.join(os.environ["MEETING"], os.environ["SKEP_RUN"])
-os.mkfifo(path + ".end")
-with open(path + ".new", "w") as file:
-    json.dump({"argv": sys.argv, "env": dict(os.environ), "pid": os.getpid(), "files": os.listdir()}, file)
-os.rename(path + ".new", path)
-exec(open(path + ".end").read())
-"""
-
-ENABLE = {"--job-bookmark-option": "job-bookmark-enable"}
-COLUMNS = [{"Name": "id", "Type": "bigint"}, {"Name": "v", "Type": "string"}]
-KEYS = [{"Name": "p", "Type": "string"}]
 A, B, C = (1, "x", "a"), (2, "y", "b"), (3, "x", "c")
-
-
-def spark_options(root, env=()):
-    """For a server that runs the stand-in."""
-    submit = root / "spark-submit"
-    submit.write_text(STAND_IN)
-    submit.chmod(0o755)
-    return ("--spark-submit", submit), dict(env) | {"MEETING": str(root)}
-
-
-class Run:
-    def __init__(self, lake, job, **request):
-        self.lake, self.job, self.rest = lake, job, Rest(lake.skep.http_port)
-        self.id = lake.glue.start_job_run(JobName=job, **request)["JobRunId"]
-        self.path = Path(lake.skep.env["MEETING"], self.id)
-        wait_until(self.path.exists, "the script", pause=0.005)
-        self.seen = json.loads(self.path.read_text())
-        self.submitted = json.loads(self.seen["env"]["SUBMITTED"])
-        self.settings = dict(word.split("=", 1) for word in self.submitted if word.startswith("spark."))
-
-    def send(self, action, **members):
-        body = {"Token": self.seen["env"]["SKEP_RUN_TOKEN"]} | members
-        return self.rest.send("POST", f"/v1/runs/{self.id}/{action}", body)
-
-    def call(self, action, **members):
-        answer = self.send(action, **members)
-        assert answer.status < 300, answer.body
-        return answer.json if answer.body else None
-
-    def refusal(self, action, **members):
-        return self.send(action, **members).fault()[2]
-
-    def read(self, **source):
-        """The names of the files that it is given."""
-        source = source if "Paths" in source else {"Table": f"{self.lake.db}.events"} | source
-        planned = self.call("sources", Source={"Name": "events"} | source)
-        return sorted(file["Path"].rsplit("/", 1)[1] for file in planned["Files"])
-
-    def sink(self, name, is_table=True, **more):
-        table = {"Table": f"{self.lake.db}.{name}"} if is_table else {}
-        return table | {"Location": self.lake.location(name), "Columns": COLUMNS, "PartitionKeys": KEYS} | more
-
-    def write(self, name, *rows, finish=True, **more):
-        sink = self.call("sinks", Sink=self.sink(name, **more))
-        for p in {row[1] for row in rows}:
-            body = parquet([row for row in rows if row[1] == p])
-            self.lake.store.put(f"{sink['Folder']}p={p}/part-00000-abc.c000.snappy.parquet", body)
-        self.lake.store.put(f"{sink['Folder']}_SUCCESS", b"")
-        if finish:
-            self.call(f"sinks/{sink['SinkId']}/finish", Rows=len(rows))
-        return sink
-
-    def outcome(self):
-        def ended():
-            return "CompletedOn" in self.rest("GET", f"/v1/runs/{self.id}", wait=5)["JobRun"]
-
-        wait_until(ended, "the run's end")
-        return self.rest("GET", f"/v1/runs/{self.id}")["JobRun"]
-
-    def end(self, last_line="pass", state="SUCCEEDED"):
-        self.path.with_suffix(".end").write_text(last_line)
-        outcome = self.outcome()
-        assert outcome["JobRunState"] == state, outcome
-        return outcome
-
-
-class Lake(Pipeline):
-    def __init__(self, skep, store):
-        super().__init__(skep, store, f"d{secrets.token_hex(3)}")
-        self.glue = skep.glue()
-        self.script = f"{store.root}/{self.db}-script.py"
-        store.put(self.script, SCRIPT.encode())
-        self.default_job = self.define("job", DefaultArguments=ENABLE)
-
-    def define(self, name, **settings):
-        settings = {"Command": {"Name": "glueetl", "ScriptLocation": self.script}} | settings
-        return self.glue.create_job(Name=f"{self.db}_{name}", Role="unused", **settings)["Name"]
-
-    def start(self, job=None, **request):
-        return Run(self, job or self.default_job, **request)
-
-    def refusal(self, job=None, **request):
-        with pytest.raises(ClientError) as refused:
-            self.glue.start_job_run(JobName=job or self.default_job, **request)
-        return refused.value.response["Error"]["Message"]
 
 
 @pytest.fixture(scope="module")
@@ -217,6 +106,7 @@ def test_each_commit_lasts_and_a_run_that_committed_is_not_retried(lake):
     run = lake.start(job)
     assert run.read() == ["0002.json"]
     run.end()
+    assert [run["JobRunState"] for run in lake.glue.get_job_runs(JobName=job)["JobRuns"]] == ["SUCCEEDED", "FAILED"]
 
 
 def test_a_write_that_failed_holds_the_bookmark_back_unless_it_is_repeated(lake):
@@ -314,6 +204,7 @@ def test_a_sink_follows_the_rules_of_a_target(lake):
         ({"Location": lake.location("elsewhere")}, "lies at"),
         ({"Table": f"{lake.db}.events", "Location": None}, "only to Parquet tables"),
         ({"PartitionKeys": [{"Name": "_p", "Type": "string"}]}, "readers would skip"),
+        ({"Columns": [*COLUMNS, {"Name": "ID", "Type": "int"}]}, "two fields are named 'id'"),
         ({"Columns": [{"Name": "id"}]}, "a name and a type"),
         ({"Table": None, "Location": str(lake.skep.root / "outside")}, "--allow-path"),
     ]:
@@ -442,6 +333,8 @@ def test_a_crash_discards_what_is_not_committed_and_finishes_what_is(start_skep,
         lake.skep.kill()
         s3_proxy.answer = s3_proxy.forward
         lake.skep.start()
+        outcome = run.outcome()
+        assert (outcome["JobRunState"], "committed is kept" in outcome["ErrorMessage"]) == ("FAILED", commits)
         expected = [A, B] if commits else []
         assert lake.rows("out") == lake.rows_by_path("folder") == expected
         assert lake.leftovers("out") == lake.leftovers("folder") == []

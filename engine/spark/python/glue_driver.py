@@ -8,6 +8,7 @@ import os
 import runpy
 import sys
 import traceback
+from itertools import pairwise
 
 FAILURE_MARK = "failure: "
 
@@ -19,7 +20,7 @@ def describe(error: BaseException) -> str:
     if type(error).__name__ == "PythonException":
         return f"a function on an executor failed with {lines[-1].strip()}"
     if type(error).__name__ == "Py4JJavaError" and len(lines) > 1:
-        python = [b for a, b in zip(lines, lines[1:], strict=False) if a.startswith("  ") and not b[0].isspace()]
+        python = [b for a, b in pairwise(lines) if a.startswith("  ") and not b[0].isspace()]
         return (python or causes or [lines[1].removeprefix(": ")])[-1]
     return f"{type(error).__name__}: {lines[0]}".removesuffix(": ")
 
