@@ -5,7 +5,7 @@ PARTS := base schema storage catalog crawler engine definitions pipeline monitor
 SOURCES := $(sort $(wildcard $(PARTS:=/*.c) $(PARTS:=/*/*.c)))
 LIBRARY_SOURCES := $(filter-out cli/main.c,$(SOURCES))
 MIGRATIONS := $(sort $(wildcard migrations/*.sql))
-CONSOLE_FILES := $(sort $(foreach type,html css svg js,$(wildcard server/console/*.$(type) server/console/*/*.$(type))))
+CONSOLE_FILES := $(shell find server/console -regex '.*\.\(html\|css\|svg\|js\)')
 EMBEDDED := build/migrations.c build/console_files.c
 UNIT_TESTS := $(patsubst %.c,build/sanitized/%,$(wildcard tests/unit/*_test.c))
 DRIVERS := $(patsubst %.c,build/sanitized/%,$(wildcard tests/drivers/*.c))
