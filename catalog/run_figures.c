@@ -8,16 +8,15 @@ void run_figures_add(Context *context, const Run *run)
     const RunFigures *figures = &run->figures;
     if (figures->is_idle)
         return;
-    bool has_written = figures->rows_written.set ? figures->rows_written.value > 0 : run->state == RUN_SUCCEEDED;
     sql_run(context,
-            "INSERT INTO run_figures SELECT kind, name, id, state, ?, start_time, end_time, ?, ?, ?, ?, ? "
+            "INSERT INTO run_figures SELECT kind, name, id, state, start_time, end_time, ?, ?, ?, ?, ? "
             "FROM runs JOIN definitions USING (kind, name) WHERE id = ?",
-            has_written, figures->target, figures->rows_written.set ? figures->rows_written.value : -1,
-            figures->peak_memory, figures->rules_passed, figures->rules_failed, run->id);
+            figures->target, figures->rows_written.set ? figures->rows_written.value : -1, figures->peak_memory,
+            figures->rules_passed, figures->rules_failed, run->id);
     sql_run(context,
             "DELETE FROM run_figures WHERE kind = ?1 AND name = ?2 AND run IN (SELECT run FROM run_figures WHERE "
-            "kind = ?1 AND name = ?2 AND state = ?3 AND has_written = ?4 ORDER BY run DESC LIMIT -1 OFFSET ?5)",
-            run->kind, run->name, run->state, has_written, FIGURES_KEPT);
+            "kind = ?1 AND name = ?2 AND state = ?3 ORDER BY run DESC LIMIT -1 OFFSET ?4)",
+            run->kind, run->name, run->state, FIGURES_KEPT);
 }
 
 static bool read_history(Context *context, const char *kind, const char *name, RunHistory *history)
@@ -29,25 +28,24 @@ static bool read_history(Context *context, const char *kind, const char *name, R
         history->ended[state].count = sql_int(tallies, 1);
         history->ended[state].last_end_time = sql_int(tallies, 2);
     }
-    history->running_since = sql_number(
-        context, "SELECT min(start_time) FROM runs INDEXED BY runs_going WHERE kind = ? AND name = ? AND end_time = 0",
-        kind, name);
-    g_autoptr(Query) rows =
-        sql(context,
-            "SELECT state, start_time, end_time, has_written, target, rows_written, peak_memory, "
-            "rules_passed, rules_failed FROM run_figures WHERE kind = ? AND name = ? ORDER BY run DESC",
-            kind, name);
+    history->running_since = sql_number(context,
+                                        "SELECT min(start_time) FROM runs INDEXED BY runs_going "
+                                        "WHERE kind = ? AND name = ? AND end_time = 0 AND state <> ?",
+                                        kind, name, RUN_WAITING);
+    g_autoptr(Query) rows = sql(context,
+                                "SELECT state, start_time, end_time, target, rows_written, peak_memory, rules_passed, "
+                                "rules_failed FROM run_figures WHERE kind = ? AND name = ? ORDER BY run DESC",
+                                kind, name);
     while (sql_next(rows))
         *list_add(context->arena, &history->runs) = (MeasuredRun){
             .state = (RunState)sql_int(rows, 0),
             .start_time = sql_int(rows, 1),
             .end_time = sql_int(rows, 2),
-            .has_written = sql_int(rows, 3),
-            .figures = {.target = sql_text(rows, 4),
-                        .rows_written = {sql_int(rows, 5), sql_int(rows, 5) >= 0},
-                        .peak_memory = sql_int(rows, 6),
-                        .rules_passed = sql_int(rows, 7),
-                        .rules_failed = sql_int(rows, 8)},
+            .figures = {.target = sql_text(rows, 3),
+                        .rows_written = {sql_int(rows, 4), sql_int(rows, 4) >= 0},
+                        .peak_memory = sql_int(rows, 5),
+                        .rules_passed = sql_int(rows, 6),
+                        .rules_failed = sql_int(rows, 7)},
         };
     return true;
 }

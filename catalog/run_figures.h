@@ -10,7 +10,6 @@ enum { FIGURES_KEPT = 21 };
 typedef struct {
     RunState state;
     int64_t start_time, end_time;
-    bool has_written; /* it committed rows, or it succeeded and does not say what it wrote */
     RunFigures figures;
 } MeasuredRun;
 

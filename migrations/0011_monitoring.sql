@@ -19,7 +19,6 @@ CREATE TABLE run_figures (
     name TEXT NOT NULL,
     run INTEGER NOT NULL,
     state INTEGER NOT NULL,
-    has_written INTEGER NOT NULL,
     start_time INTEGER NOT NULL,
     end_time INTEGER NOT NULL,
     target TEXT,

@@ -1,14 +1,14 @@
-/* Works out baselines and freshness from the figures of runs. */
+/* Works out baselines from the figures of runs, and looks up the freshness of jobs' tables. */
 #include "monitor/health.h"
 
-#include "base/cron.h"
+#include "catalog/overview.h"
+#include "catalog/sizes.h"
+#include "catalog/tables.h"
 #include "crawler/crawlers.h"
 #include "engine/stored.h"
 
 #include <glib.h>
 #include <stdlib.h>
-
-enum { HOUR = 3600 * 1000 };
 
 typedef MaybeInt Measure(const MeasuredRun *run);
 
@@ -52,30 +52,22 @@ static Trend trend_of(const RunHistory *history, Measure *measure)
     return trend;
 }
 
-static int64_t last_write_time(const RunHistory *history)
+static bool add_table(Context *context, const char *text, Health *health)
 {
-    EACH (run, history->runs)
-        if (run->has_written)
-            return run->end_time;
-    return 0;
-}
-
-int64_t health_stale_time(const Definition *job, const RunHistory *history)
-{
-    int64_t writes = 0, later = 0, longest_gap = 0;
-    EACH (run, history->runs)
-        if (run->has_written && writes++ < FIGURES_KEPT) {
-            longest_gap = MAX(longest_gap, later - run->end_time);
-            later = run->end_time;
-        }
-    int64_t since = writes ? last_write_time(history) : job->update_time * 1000;
-    int64_t by_habit = since + MAX(2 * longest_gap, HOUR);
-    if (!job->schedule)
-        return writes >= FEWEST_FOR_BASELINE ? by_habit : 0;
-    Cron cron;
-    int64_t first = !job->paused && cron_parse(job->schedule, &cron, &(Error){0}) ? cron_next(&cron, since / 1000) : 0;
-    int64_t second = first ? cron_next(&cron, first) : 0;
-    return second ? MAX(by_habit, second * 1000) : 0;
+    TableName name;
+    Table *table;
+    if (!table_name_parse(context->arena, text, &name, &(Error){0}))
+        return true;
+    if (!table_get(context, name.database, name.name, &table))
+        return error_forgive_missing(context->error);
+    Freshness *freshness = list_add(context->arena, &health->tables);
+    freshness->table = text_concat(context->arena, table->database, ".", table->name);
+    TroubledTables stale;
+    if (!size_get(context, table->id, &(TableSize){0}, &freshness->last_data_time) ||
+        !troubled_tables_list(context, TROUBLE_STALE, table->id, (Page){0}, &stale))
+        return false;
+    freshness->is_stale = stale.count > 0;
+    return true;
 }
 
 static bool judge_job(Context *context, const Definition *definition, Health *health)
@@ -83,11 +75,10 @@ static bool judge_job(Context *context, const Definition *definition, Health *he
     StoredJob stored;
     if (!stored_job_of(context, definition, &stored))
         return false;
-    if (stored.declared)
-        health->table = text_lower(context->arena, stored.declared->target->table);
+    const char *targets = stored.declared ? stored.declared->target->table : NULL;
     EACH (run, health->history.runs) {
         const RunFigures *figures = &run->figures;
-        health->table = health->table ? health->table : figures->target;
+        targets = targets ? targets : figures->target;
         /* A run that failed before its gate says nothing about quality. */
         if (!health->rules_failed.set &&
             (run->state == RUN_SUCCEEDED || figures->rules_passed + figures->rules_failed)) {
@@ -95,9 +86,10 @@ static bool judge_job(Context *context, const Definition *definition, Health *he
             health->rules_failed = (MaybeInt){figures->rules_failed, true};
         }
     }
-    health->last_write_time = last_write_time(&health->history);
-    health->stale_time = health_stale_time(definition, &health->history);
-    health->is_stale = health->stale_time && scheduler_now(context->catalog) > health->stale_time;
+    g_auto(GStrv) names = g_strsplit(targets ? targets : "", ", ", -1); /* a script may write several */
+    for (char **name = names; *name; name++)
+        if (!add_table(context, *name, health))
+            return false;
     return true;
 }
 

@@ -62,21 +62,18 @@ static void write_states(Healths healths, int64_t now, Buffer *out)
                           (double)health->history.ended[RUN_SUCCEEDED].last_end_time / 1000);
 }
 
-static void write_table_time(const Health *health, const char *name, int64_t time, Buffer *out)
-{
-    if (time)
-        metric_sample(out, name, LABELS(OF(health), "table", health->table ? health->table : ""), (double)time / 1000);
-}
-
 static void write_freshness(Healths healths, Buffer *out)
 {
-    metric_begin(out, "skep_table_last_write_timestamp_seconds", "gauge", "When the job last wrote to its table.");
+    metric_begin(out, "skep_table_last_data_timestamp_seconds", "gauge", "When data last arrived in a job's table.");
     EACH (health, healths)
-        write_table_time(health, "skep_table_last_write_timestamp_seconds", health->last_write_time, out);
-    metric_begin(out, "skep_table_stale_timestamp_seconds", "gauge",
-                 "When the table goes stale without another write.");
+        EACH (table, health->tables)
+            if (table->last_data_time)
+                metric_sample(out, "skep_table_last_data_timestamp_seconds", LABELS(OF(health), "table", table->table),
+                              (double)table->last_data_time);
+    metric_begin(out, "skep_table_stale", "gauge", "1 if a job's table has gone too long without new data.");
     EACH (health, healths)
-        write_table_time(health, "skep_table_stale_timestamp_seconds", health->stale_time, out);
+        EACH (table, health->tables)
+            metric_sample(out, "skep_table_stale", LABELS(OF(health), "table", table->table), table->is_stale);
 }
 
 bool collect_runs(Context *context, Buffer *out)

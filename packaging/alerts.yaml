@@ -108,7 +108,7 @@ groups:
           summary: "The crawler {{ $labels.name }} found files that do not fit their tables"
 
       - alert: SkepTableStale
-        expr: time() - skep_table_stale_timestamp_seconds > 0
+        expr: skep_table_stale == 1
         labels: {severity: warning}
         annotations:
           summary: "The job {{ $labels.name }} is overdue to write {{ $labels.table }}"

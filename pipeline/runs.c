@@ -69,9 +69,10 @@ static void log_report(ActiveRun *active, const RunReport *report)
 
 static void note_figures(const RunReport *report, RunFigures *figures)
 {
-    figures->is_idle = report->empty;
+    /* A script commits even where its sources had nothing new. */
+    figures->is_idle = report->empty || (report->committed && !report->bytes_in && !report->rows_out);
     figures->target = report->target;
-    figures->rows_written = (MaybeInt){report->rows_out, report->committed};
+    figures->rows_written = (MaybeInt){report->rows_out, report->committed && report->target};
     EACH (rule, report->rules)
         ++*(rule->passed ? &figures->rules_passed : &figures->rules_failed);
 }

@@ -19,7 +19,6 @@ from support.rest import Rest, definition
 from support.skep import PROJECT, run_skep
 
 PAGE = PROJECT / "docs/monitoring.md"
-HOUR = 3600
 ENDLESS = "SELECT id, v, p FROM events WHERE id > (SELECT sum(hash(range)) FROM range(1000000000000))"
 
 
@@ -129,10 +128,9 @@ def test_a_job_is_measured_against_its_own_past(local_pipeline):
     assert 0 < scrape("skep_run_usual_duration_seconds", **job) < 120
     assert scrape("skep_run_memory_bytes", **job) > 20e6 < scrape("skep_run_usual_memory_bytes", **job)
     assert (scrape("skep_quality_rules_passed", **job), scrape("skep_quality_rules_failed", **job)) == (2, 0)
-    last_write = scrape("skep_table_last_write_timestamp_seconds", table="d.out")
+    last_write = scrape("skep_table_last_data_timestamp_seconds", table="d.out")
     assert written - 60 < last_write <= written
     assert last_write < scrape("skep_run_last_success_timestamp_seconds", **job)
-    assert scrape("skep_table_stale_timestamp_seconds", table="d.out") == pytest.approx(last_write + HOUR, abs=0.01)
     assert scrape("skep_run_failing", **job) == 0
 
     twice = line.land((1, "a", "x"), (1, "a", "y"))
@@ -140,7 +138,7 @@ def test_a_job_is_measured_against_its_own_past(local_pipeline):
     scrape = Scrape(skep)
     assert (scrape("skep_quality_rules_passed", **job), scrape("skep_quality_rules_failed", **job)) == (1, 1)
     assert scrape("skep_run_failing", **job) == scrape("skep_runs_total", state="FAILED", **job) == 1
-    assert scrape("skep_table_last_write_timestamp_seconds", table="d.out") == last_write
+    assert scrape("skep_table_last_data_timestamp_seconds", table="d.out") == last_write
     line.store.delete(twice)
     line.run("out")
     assert Scrape(skep)("skep_run_failing", **job) == 0
@@ -151,29 +149,30 @@ def test_a_job_is_measured_against_its_own_past(local_pipeline):
     assert Scrape(skep).all("skep_runs_total", **job) == [0, 0, 0, 0]
 
 
-@pytest.mark.parametrize(
-    ("schedule", "write_hours", "stale_hour"),
-    [
-        ("0 6 1 1 *", [], "two years on"),
-        (None, [0, 1, 2, 3], None),
-        (None, [0, 1, 4, 5, 6], 12),
-        ("0 6 * * *", [6.5], 54),
-        ("0 6 * * *", [6.5, 78.5], 222.5),
-        ("*/5 * * * *", [0, 0.1], 1.1),
-    ],
-)
-def test_when_a_table_goes_stale(local_pipeline, schedule, write_hours, stale_hour):
-    midnight, skep = 1767225600, local_pipeline.skep
-    name = local_pipeline.job("out", **({"schedule": schedule} if schedule else {}))
+def test_a_table_is_stale_when_the_console_says_so(local_pipeline):
+    line, skep = local_pipeline, local_pipeline.skep
+    line.job("out")
+    assert Scrape(skep).all("skep_table_stale") == [], "it does not exist yet"
+    line.land((1, "a", "x"))
+    line.run("out")
+    client = skep.thrift()
+    table = client.get_table("d", "out")
+    table.parameters["stale_after"] = "90m"
+    client.alter_table("d", "out", table)
+
+    def verdicts():
+        concerns = Rest(skep.http_port)("GET", "/v1/attention", kind="STALE")["Concerns"]
+        return Scrape(skep)("skep_table_stale", name="d_out", table="d.out"), [each["TableName"] for each in concerns]
+
+    assert verdicts() == (0, [])
     skep.stop()
     with closing(sqlite3.connect(skep.data / "skep.db")) as state, state:
-        state.execute("UPDATE definitions SET update_time = ?, due_time = NULL", (midnight + 7 * HOUR,))
-        for run, hour in enumerate(write_hours):
-            end = round((midnight + hour * HOUR) * 1000)
-            state.execute("INSERT INTO run_figures VALUES ('job', ?, ?, 3, 1, 0, ?, '', 1, 0, 0, 0)", (name, run, end))
-    stale_hour = 2 * 365 * 24 + 6 if stale_hour == "two years on" else stale_hour
-    found = Scrape(skep.start())("skep_table_stale_timestamp_seconds", table="d.out")
-    assert found == (stale_hour and midnight + stale_hour * HOUR)
+        state.execute("UPDATE table_sizes SET fresh_time = fresh_time - 91 * 60 WHERE fresh_time")
+    skep.start()
+    assert verdicts() == (1, ["out"])
+    line.land((2, "a", "x"))
+    line.run("out")
+    assert verdicts() == (0, [])
 
 
 def test_a_name_forges_neither_a_metric_nor_a_log_line(private_skep):

@@ -72,7 +72,7 @@ CASES = [
     ),
     ("SkepQualityGateFailed", {f"skep_quality_rules_failed{JOB}": 2}, {f"skep_quality_rules_failed{JOB}": 0}),
     ("SkepSchemaDrift", {"skep_drift_findings": 1}, {"skep_drift_findings": 0}),
-    ("SkepTableStale", {"skep_table_stale_timestamp_seconds": 1700}, {"skep_table_stale_timestamp_seconds": 1900}),
+    ("SkepTableStale", {f"skep_table_stale{JOB}": 1}, {f"skep_table_stale{JOB}": 0}),
 ]
 
 
