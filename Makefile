@@ -21,6 +21,7 @@ LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lbz2 -lm
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 STRICT := -std=c11 -pthread -fno-strict-aliasing -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+WATCH_THREADS := -O1 -g -fsanitize=thread
 PARALLEL := --no-print-directory -j$(shell nproc)
 
 TOOLS := $(abspath $(or $(SKEP_TOOLS),.tools))
@@ -30,7 +31,8 @@ TYPED_PYTHON = $(call project_files,'bench/*.py' 'scripts/*.py' 'tests/support/*
 	'tests/fuzz/*.py' 'tests/soak/*.py')
 SHELL_SCRIPTS = $(shell grep -lE '^\#!.*\b(ba)?sh$$' $(call project_files,.ci scripts packaging bench examples tests))
 
-.PHONY: all install uninstall deb run demo test unit replay interop console-tests hive-tests bench fuzz lint format clean
+.PHONY: all install uninstall deb run demo test unit replay interop console-tests hive-tests bench fuzz soak \
+	soak-threads lint format clean
 .SECONDARY:
 
 all:
@@ -74,7 +76,7 @@ unit: $(UNIT_TESTS)
 # Gives each fuzz target the samples, and every input that once broke it.
 replay: $(REPLAYS)
 	@for target in $(FUZZ_TARGETS); do build/sanitized/tests/fuzz/$${target}_fuzz tests/samples/*.* \
-		$$(find tests/fuzz/found -name "$$target-*") >build/replay.log 2>&1 || { tail -60 build/replay.log; exit 1; }; done
+		$$(find tests/fuzz -path "*/found/$$target-*") >build/replay.log 2>&1 || { tail -60 build/replay.log; exit 1; }; done
 
 interop: all
 	@scripts/install-packages interop
@@ -110,6 +112,18 @@ fuzz: all
 		build/fuzz/tests/fuzz/$${target}_fuzz -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_funcs=0 \
 		-close_fd_mask=2 -detect_leaks=0 -artifact_prefix=build/fuzz/$$target- \
 		build/fuzz/corpus/$$target tests/samples || exit; done
+
+# SOAK_ARGS=--help lists the options.
+soak: all
+	@scripts/install-tools test
+	@scripts/install-duckdb
+	@PYTHONPATH=tests $(TOOLS)/test/bin/python -m soak.run $(SOAK_ARGS)
+
+soak-threads: all
+	@scripts/install-tools test
+	@scripts/install-duckdb
+	@$(MAKE) $(PARALLEL) build/threads/skep
+	@SKEP=build/threads/skep PYTHONPATH=tests $(TOOLS)/test/bin/python -m soak.run --threads $(SOAK_ARGS)
 
 hive-tests: all
 	@scripts/install-packages interop
@@ -160,6 +174,11 @@ build/bench/crawl_floor: $(call objects,release,bench/crawl_floor.c $(filter bas
 build/sanitized/skep: build/sanitized/cli/main.o build/sanitized/libskep.a | build/sanitized/python
 	@$(CC) $(STRICT) $(SANITIZE) -o $@ $^ $(LDLIBS)
 
+build/threads/skep: $(call objects,threads,$(SOURCES) $(EMBEDDED) tests/soak/glib_sync.c)
+	@$(CC) $(STRICT) $(WATCH_THREADS) -o $@ $^ $(LDLIBS) \
+		$$(sed -En 's/^WRAP\([^,]*, (\w+).*/-Wl,--wrap=\1/p' tests/soak/glib_sync.c)
+	@ln -sf ../libduckdb.so $(@D)
+
 build/sanitized/libskep.a: $(call objects,sanitized,$(LIBRARY_SOURCES) $(EMBEDDED))
 	@rm -f $@ && $(AR) rcs $@ $^
 
@@ -197,6 +216,11 @@ build/sanitized/%.o: %.c
 	@echo "compile $< (sanitized)"
 	@mkdir -p $(@D)
 	@$(CC) $(STRICT) $(INCLUDES) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+build/threads/%.o: %.c
+	@echo "compile $< (threads)"
+	@mkdir -p $(@D)
+	@$(CC) $(STRICT) $(INCLUDES) $(WATCH_THREADS) -MMD -MP -c -o $@ $<
 
 # The stamp depends on the file's headers, so a second `make lint` looks only at what changed.
 build/tidy/%.ok: %.c .clang-tidy

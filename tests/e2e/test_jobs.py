@@ -384,7 +384,11 @@ class TestGlue:
 
     def test_other_commands_are_stored_and_refused_by_name(self, lake):
         glue, job = lake.glue, lake["spark"]
-        members = {"Role": "r", "Command": {"Name": "pythonshell", "ScriptLocation": "s3://b/x.py"}, "WorkerType": "G.1X"}
+        members = {
+            "Role": "r",
+            "Command": {"Name": "pythonshell", "ScriptLocation": "s3://b/x.py"},
+            "WorkerType": "G.1X",
+        }
         glue.create_job(Name=job, Tags={"team": lake.db}, **members)
         assert members.items() <= glue.get_job(JobName=job)["Job"].items()
         assert glue.list_jobs(Tags={"team": lake.db}, MaxResults=1)["JobNames"] == [job]

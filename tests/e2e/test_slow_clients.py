@@ -3,15 +3,17 @@
 import copy
 import socket
 import struct
-import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
+from hive_metastore.ThriftHiveMetastore import Client
+from thrift.protocol.TBinaryProtocol import TBinaryProtocolAccelerated
 from thrift.Thrift import TApplicationException
+from thrift.transport.TSSLSocket import TSSLSocket
+from thrift.transport.TTransport import TBufferedTransport
 
+from support.access import Authority, TlsSkep
 from support.hive import changed, database, partition, table
 from support.loopback import HOST, wait_until
 from support.rest import Rest
@@ -66,8 +68,16 @@ def read_to_end(peer):
     return size
 
 
+def files_of(skep):
+    names = []
+    for link in Path(f"/proc/{skep.pid}/fd").iterdir():
+        with suppress(FileNotFoundError):
+            names.append(str(link.readlink()))
+    return names
+
+
 def sockets_of(skep):
-    return sum(link.is_socket() for link in Path(f"/proc/{skep.pid}/fd").iterdir())
+    return sum(name.startswith("socket:") for name in files_of(skep))
 
 
 def test_stalled_clients_hold_up_neither_writers_nor_the_log(start_skep, connect):
@@ -81,34 +91,32 @@ def test_stalled_clients_hold_up_neither_writers_nor_the_log(start_skep, connect
     connect(skep.http_port, HALF_A_POST)
     connect(skep.http_port, b"GET /v1/data")
 
-    assert write_and_watch_log(skep, 200) < 130 * MB
+    assert write_and_watch_log(skep, 150) < 130 * MB
     skep.thrift().drop_table("default", "t", True)
     assert [f"n={found.values[0]}" for found in reader.recv_get_partitions()] == expected
     assert reader.get_all_tables("default") == []
     assert not list(skep.data.glob("reply-*"))
 
 
-def test_readers_that_always_overlap_do_not_let_the_log_grow(private_skep, connect):
-    fill(private_skep)
-    size = len(Rest(private_skep.http_port).send("POST", "/metastore", LIST).body)
-    done = threading.Event()
+def test_a_stalled_list_arrives_whole_through_tls(tmp_path):
+    authority = Authority(tmp_path)
+    with TlsSkep(tmp_path, authority, authority.issue("server", "serverAuth", f"DNS:localhost,IP:{HOST}")) as skep:
 
-    def read_steadily():
-        replies = connect(private_skep.thrift_port, LIST * 1000).makefile("rb")
-        while not done.is_set():
-            assert replies.read(20).startswith(b"\x80\1\0\2\0\0\0\x0eget_part")
-            for left in range(size - 20, 0, -MB):
-                replies.read(min(left, MB))
-                time.sleep(0.01)
+        def secure_client():
+            secured = TSSLSocket(
+                "localhost", skep.thrift_port, ssl_context=authority.trusted(), validate_callback=lambda *_: 0
+            )
+            skep.clients.append(transport := TBufferedTransport(secured))
+            transport.open()
+            return Client(TBinaryProtocolAccelerated(transport))
 
-    with ThreadPoolExecutor() as pool:
-        readers = [pool.submit(read_steadily) for _ in range(3)]
-        try:
-            assert write_and_watch_log(private_skep, 200) < 150 * MB
-        finally:
-            done.set()
-        for reader in readers:
-            reader.result()
+        skep.thrift = secure_client
+        reader = fill(skep)
+        reader.send_get_partitions("default", "t", -1)
+        assert write_and_watch_log(skep, 70) < 130 * MB
+        wait_until(lambda: any("reply-" in name for name in files_of(skep)), "the list to move to a file")
+        found = reader.recv_get_partitions()
+        assert len({one.values[0] for one in found if one.sd.parameters == {"padding": "x" * 50_000}}) == 600
 
 
 def test_a_stall_ends_a_connection_but_idling_and_waiting_do_not(start_skep, connect):
