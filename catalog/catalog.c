@@ -158,6 +158,7 @@ void catalog_close(Catalog *catalog)
     if (catalog->store)
         store_close(catalog->store);
     access_keys_release(catalog);
+    era_release(&catalog->era);
     if (catalog->storage)
         storage_free(catalog->storage);
     /* Last, because closing any descriptor of a file drops the locks that SQLite has on it. */

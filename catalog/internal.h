@@ -4,6 +4,7 @@
 #include "catalog/catalog.h"
 #include "catalog/census.h"
 #include "catalog/commit/holds.h"
+#include "catalog/commit/marks.h"
 #include "catalog/leases.h"
 #include "catalog/sql.h"
 #include "catalog/store.h"
@@ -32,7 +33,7 @@ struct Catalog {
     int64_t event_retention_seconds, lock_timeout_seconds, grace_seconds;
     int64_t opened_at; /* milliseconds since 1970 */
     int64_t open_time;
-    int64_t era; /* catalog/commit/marks.h */
+    Era era;
     int lock_file;
     bool shares_state;
     pthread_t janitor;

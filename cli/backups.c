@@ -1,4 +1,4 @@
-/* `skep backup`, `skep restore FILE` and `skep check`. */
+/* `skep backup`, `skep restore FILE`, `skep check` and `skep reconcile`. */
 #include "catalog/backup/backup.h"
 #include "cli/client.h"
 #include "cli/commands.h"
@@ -131,6 +131,47 @@ static bool run_check(Invocation *invocation)
            fail(invocation->error, ERROR_IO, "the catalog is damaged: restore a backup that passes this check");
 }
 
+static void print_reconciliation(Arena *arena, const json_t *reply)
+{
+    size_t aside = (size_t)member_number(reply, "FilesSetAside"), kept = (size_t)member_number(reply, "FilesKept"),
+           rewritten = (size_t)member_number(reply, "FilesRewritten"),
+           repointed = (size_t)member_number(reply, "Repointed"), i;
+    const json_t *folder;
+    if (aside)
+        print_line("Moved %s to %s. Run their jobs to write those rows again.", count_text(arena, aside, "file"),
+                   member_text(reply, "AsideLocation"));
+    if (kept)
+        print_line("Kept %s that runs added.", count_text(arena, kept, "file"));
+    if (rewritten)
+        print_line("Kept %s that replaced others. A job that had read those will find them rewritten.",
+                   count_text(arena, rewritten, "file"));
+    if (repointed)
+        print_line("Followed the settling of %s.", count_text(arena, repointed, "folder"));
+    json_array_foreach (json_object_get(reply, "StrayFolders"), i, folder)
+        print_line("Left %s, whose rows are not in the table. Delete it once its run has been repeated.",
+                   json_string_value(folder));
+    print_line("The catalog %s in line with %s.", json_is_true(json_object_get(reply, "WasBehind")) ? "is now" : "was",
+               member_text(reply, "Location"));
+}
+
+static bool run_reconcile(Invocation *invocation)
+{
+    const char *what = argument_at(invocation, 0);
+    bool keeps = option_is_set(invocation, "keep");
+    json_t *reply;
+    json_t *request =
+        json_pack("{ss sb sb}", "Table", strchr(what, '/') ? location_argument(invocation->arena, what) : what, "Redo",
+                  option_is_set(invocation, "redo"), "Keep", keeps);
+    if (!client_call(invocation, "POST", "/v1/reconcile", request, &reply))
+        return false;
+    if (invocation->json)
+        return print_json(reply);
+    print_reconciliation(invocation->arena, reply);
+    if (keeps && json_is_true(json_object_get(reply, "WasBehind")))
+        print_line("No bookmark was moved, so a job that appends will write again what it reads again.");
+    return true;
+}
+
 static const Option stopped_options[] = {
     {"data", "DIR", "Read the data folder of a stopped server, instead of asking a running one", NULL},
     {0},
@@ -152,4 +193,15 @@ const Command check_command = {
     .example = "skep check",
     .options = stopped_options,
     .run = run_check,
+};
+
+const Command reconcile_command = {
+    .name = "reconcile",
+    .arguments = "DB.TABLE|LOCATION",
+    .summary = "Bring a restored catalog into line with a table's newer files",
+    .example = "skep reconcile curated.events --redo",
+    .options = (const Option[]){{"redo", NULL, "Set aside the files added since, for their jobs to write again", NULL},
+                                {"keep", NULL, "Keep them in the table", NULL},
+                                {0}},
+    .run = run_reconcile,
 };

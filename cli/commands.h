@@ -6,7 +6,7 @@
 #define DEFAULT_DATA_FOLDER "skep-data"
 
 extern const Command serve_command;
-extern const Command backup_command, check_command;
+extern const Command backup_command, check_command, reconcile_command;
 extern const Command crawl_command, crawlers_command, crawl_report_command;
 extern const Command databases_command;
 extern const Command tables_command;

@@ -45,6 +45,7 @@ static const Command *const commands[] = {
     &backup_command,
     &check_command,
     &key_command,
+    &reconcile_command,
     &crawl_command,
     &crawlers_command,
     &crawl_report_command,

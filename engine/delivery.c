@@ -1,6 +1,7 @@
 /* Names and uploads a run's files. */
 #include "engine/delivery.h"
 
+#include "catalog/commit/marks.h"
 #include "catalog/scheduler.h"
 
 /* Between these, a run can be stopped. */
@@ -17,7 +18,8 @@ SlotFile delivery_add(Delivery *delivery, SlotChange *change, const OutputFile *
 {
     Arena *arena = delivery->context->arena;
     const Staging *staging = &delivery->commit.staging;
-    SlotFile staged = {.key = arena_printf(arena, "%s%05zu.snappy.parquet", staging->file_prefix, delivery->puts.count),
+    SlotFile staged = {.key = arena_printf(arena, "%s%s%05zu.snappy.parquet", staging->file_prefix,
+                                           change->replaces ? REWRITTEN_TAG : "", delivery->puts.count),
                        .size = file->size};
     *list_add(arena, &delivery->puts) =
         (ObjectPut){.path = text_concat(arena, staging_slot_place(arena, staging, change->slot.name), staged.key),

@@ -1,6 +1,7 @@
 /* Defines and evolves the tables that jobs write. */
 #include "engine/target.h"
 
+#include "catalog/commit/marks.h"
 #include "catalog/databases.h"
 #include "catalog/discovery.h"
 #include "catalog/tables.h"
@@ -63,9 +64,10 @@ bool target_get(Context *context, const JobTarget *target, Table **table)
     }
     const char *place = place_of(context->arena, location);
     bool only_adds = !target->mode.set || target->mode.value == MODE_APPEND;
-    return (only_adds && place && place_is_s3(place)) ||
-           (storage_require(catalog_storage(context->catalog), place, "write to", context->error) &&
-            place_require_listable(catalog_storage(context->catalog), place, context->error));
+    return ((only_adds && place && place_is_s3(place)) ||
+            (storage_require(catalog_storage(context->catalog), place, "write to", context->error) &&
+             place_require_listable(catalog_storage(context->catalog), place, context->error))) &&
+           mark_require_known(context, place);
 }
 
 static bool define(Context *context, const char *job, const JobTarget *target, const Output *output, Table *table)

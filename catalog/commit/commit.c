@@ -1,6 +1,8 @@
 /* The commit point: one transaction, after which a run's output is certain to appear. */
+#include "base/log.h"
 #include "catalog/claims.h"
 #include "catalog/commit/journal.h"
+#include "catalog/commit/marks.h"
 #include "catalog/databases.h"
 #include "catalog/discovery.h"
 #include "catalog/folder_backlog.h"
@@ -54,7 +56,8 @@ bool commit_check(Context *context, const TableCommit *commit)
     const Table *table = commit->table;
     const char *place = place_of(context->arena, table_location(table)), *home;
     if (!place_require_listable(context->catalog->storage, place, context->error) ||
-        !find_home(context, table, &home) || (!table->id && !require_unclaimed(context, table, "", place, home)))
+        !mark_require_known(context, place) || !find_home(context, table, &home) ||
+        (!table->id && !require_unclaimed(context, table, "", place, home)))
         return false;
     EACH (change, commit->changes)
         if (!check_change(context, table, change, home))
@@ -153,9 +156,25 @@ static bool commit_all(Context *context, TableCommit *commits, size_t count, con
     return !step || bookmarks_advance(context, step);
 }
 
+/* A replacement is visible with its commit, which has happened whatever the store says. Settling marks it again. */
+static void mark_replacements(const Context *caller, const TableCommit *commit)
+{
+    Error error = {0};
+    Context *context = &(Context){.catalog = caller->catalog, .arena = caller->arena, .error = &error};
+    bool replaces = false;
+    EACH (change, commit->changes)
+        replaces |= change->replaces;
+    if (replaces && !mark_renew(context, commit->staging.place, (SlotFiles){0}))
+        log_warning("the table's mark is left for later: %s", error.message);
+}
+
 bool commit_tables(Context *context, TableCommit *commits, size_t count, const BookmarkStep *step)
 {
-    return ATOMICALLY(context, commit_all(context, commits, count, step));
+    if (!ATOMICALLY(context, commit_all(context, commits, count, step)))
+        return false;
+    for (size_t i = 0; !context->depth && i < count; i++)
+        mark_replacements(context, &commits[i]);
+    return true;
 }
 
 bool commit_folder(Context *context, const FolderCommit *commit)

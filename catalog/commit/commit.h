@@ -20,6 +20,7 @@
  *  4. Whoever changes a table's files has it to itself (holds.h), and first finishes its publications. So a file is
  *     never replaced or compacted and then published again.
  *  5. Files that carry rows on from others inherit their place in every bookmark, in the transaction that shows them.
+ *  6. None of this is done by a catalog that is older than the table's files (marks.h).
  *
  * Order of locks: a hold, then the catalog's leases, then the write lock. No request to a store is made under the
  * last two. */

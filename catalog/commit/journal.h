@@ -63,6 +63,10 @@ typedef struct {
 MUST_CHECK bool slot_update(Context *context, const char *database, const char *table, const Slot *read,
                             SlotUpdate update);
 
+/* Ends the settling of a slot, whose `files` are in the plain folder now, among the `settled` ones. */
+MUST_CHECK bool slot_point_back(Context *context, const Table *table, const Slot *slot, const Retired *plain,
+                                Successions successions, SlotFiles settled);
+
 /* The rest runs outside any transaction. */
 
 /* Deletes the abandoned staging folders: all of them, or the one at `place`. */

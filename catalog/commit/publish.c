@@ -1,5 +1,6 @@
 /* Copies committed files to where their slots point, and registers them. Any of it may be repeated after a crash. */
 #include "catalog/commit/journal.h"
+#include "catalog/commit/marks.h"
 #include "catalog/tables.h"
 #include "storage/objects.h"
 
@@ -39,10 +40,27 @@ static bool copy_foreign(Context *context, const ObjectCopy *copy)
     return error->code == ERROR_NONE || error_forgive_missing(error);
 }
 
+/* A catalog that was copied during a publication comes back with it pending, and with the staged files gone. */
+static bool were_copied(Context *context, const ObjectCopy *copies, size_t count)
+{
+    Error error = {0};
+    ObjectInfo info;
+    if (context->error->code != ERROR_NOT_FOUND)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!object_stat(context->catalog->storage, context->arena, copies[i].to, &info, &error))
+            return false;
+    error_clear(context->error);
+    return true;
+}
+
 static bool copy_files(Context *context, PendingList list)
 {
     Arena *arena = context->arena;
     LIST(ObjectCopy) copies = {0};
+    const Publication *last = list.count ? list.items[list.count - 1].publication : NULL;
+    if (last && !mark_renew(context, last->from, last->files))
+        return false;
     EACH (pending, list) {
         const Publication *publication = pending->publication;
         if (!pending->slot.place)
@@ -57,7 +75,8 @@ static bool copy_files(Context *context, PendingList list)
                 return false;
         }
     }
-    return objects_copy(context->catalog->storage, copies.items, copies.count, context->error);
+    return objects_copy(context->catalog->storage, copies.items, copies.count, context->error) ||
+           were_copied(context, copies.items, copies.count);
 }
 
 static bool forget_pending(Context *context, PendingList list)

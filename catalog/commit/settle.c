@@ -1,6 +1,7 @@
 /* Settles slots back into their plain folders, and sweeps the hidden folders that they have left. */
 #include "base/log.h"
 #include "catalog/commit/journal.h"
+#include "catalog/commit/marks.h"
 #include "catalog/tables.h"
 #include "storage/objects.h"
 
@@ -78,15 +79,15 @@ static const char *free_key(Arena *arena, const char *key, SlotFiles taken)
     return slot_files_find(taken, key) ? text_concat(arena, own_file_prefix(arena), slash ? slash + 1 : key) : key;
 }
 
-static bool point_back(Context *context, const Tidying *work, Successions successions, SlotFiles settled)
+bool slot_point_back(Context *context, const Table *table, const Slot *slot, const Retired *plain,
+                     Successions successions, SlotFiles settled)
 {
-    const Table *table = work->table;
-    Retired hidden = retired_of(context, &work->slot);
+    Retired hidden = retired_of(context, slot);
     SlotUpdate update = {
-        .location = work->retired->location, .keeps_rows = settled.count == work->slot.files.count, .files = settled};
-    return retired_delete(context, table, work->retired) && retired_put(context, table, &hidden) &&
-           slot_update(context, table->database, table->name, &work->slot, update) &&
-           bookmarks_inherit(context, table, work->slot.name, successions);
+        .location = plain->location, .keeps_rows = settled.count == slot->files.count, .files = settled};
+    return retired_delete(context, table, plain) && retired_put(context, table, &hidden) &&
+           slot_update(context, table->database, table->name, slot, update) &&
+           bookmarks_inherit(context, table, slot->name, successions);
 }
 
 static bool settle(Context *context, Tidying *work)
@@ -120,11 +121,13 @@ static bool settle(Context *context, Tidying *work)
     plain->begun = true;
     plain->stalled = false;
     Successions successions = {0};
-    return WRITING(context, retired_put(context, work->table, plain)) && delete_doomed(context, work) &&
+    return WRITING(context, retired_put(context, work->table, plain)) &&
+           mark_renew(context, plain->away, (SlotFiles){0}) && delete_doomed(context, work) &&
            objects_copy(context->catalog->storage, copies.items, copies.count, context->error) &&
            folder_list_files(context, plain->place, &settled) &&
            successions_of_copies(context, work->slot.files, &keys, settled, &successions) &&
-           ATOMICALLY(context, point_back(context, work, successions, settled));
+           ATOMICALLY(context, slot_point_back(context, work->table, &work->slot, plain, successions, settled)) &&
+           mark_renew(context, plain->away, (SlotFiles){0});
 }
 
 /* From here on they are recorded files, which the next look deletes. */
@@ -162,7 +165,8 @@ static bool sweep(Context *context, Tidying *work)
     if (!WRITING(context, retired_put(context, work->table, hidden)) || !delete_doomed(context, work))
         return false;
     /* Files that arrived even now are left for the next turn. */
-    return (work->strays.count && has_owner) || (hidden_folder_prune(context, hidden->place) && forget(context, work));
+    return (work->strays.count && has_owner) || (mark_clear_drafts(context, hidden->place) &&
+                                                 hidden_folder_prune(context, hidden->place) && forget(context, work));
 }
 
 static bool read_retired(Context *context, const char *database, const char *name, const char *slot, Tidying *work,
@@ -185,7 +189,7 @@ bool slot_tidy(Context *context, const char *database, const char *table, const 
         EACH (retired, list) {
             Tidying work = {.table = base.table, .slot = base.slot, .retired = retired};
             if (retired->due_time <= time && sweeps == (retired->away == NULL) &&
-                !(sweeps ? sweep : settle)(context, &work))
+                !(table_require_known(context, work.table) && (sweeps ? sweep : settle)(context, &work)))
                 return false;
         }
     }

@@ -8,7 +8,6 @@
 #include "catalog/partitions.h"
 #include "schema/partition_name.h"
 
-#define OWN_MARK "skep-"
 enum { OWN_DIGITS = 32 };
 
 /* clang-format off */
@@ -155,14 +154,14 @@ int64_t slot_files_bytes(SlotFiles files)
 
 const char *own_file_prefix(Arena *arena)
 {
-    return arena_printf(arena, OWN_MARK "%08x%08x%08x%08x-", g_random_int(), g_random_int(), g_random_int(),
+    return arena_printf(arena, OWN_FILE_START "%08x%08x%08x%08x-", g_random_int(), g_random_int(), g_random_int(),
                         g_random_int());
 }
 
 bool is_own_file(const char *key)
 {
-    return text_starts_with(key, OWN_MARK) && strspn(key + strlen(OWN_MARK), "0123456789abcdef") == OWN_DIGITS &&
-           g_str_has_suffix(key, ".parquet");
+    return text_starts_with(key, OWN_FILE_START) &&
+           strspn(key + strlen(OWN_FILE_START), "0123456789abcdef") == OWN_DIGITS && g_str_has_suffix(key, ".parquet");
 }
 
 ObjectCopy slot_file_copy(Arena *arena, const SlotFile *file, const char *from, const char *to, const char *key)

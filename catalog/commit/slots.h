@@ -39,6 +39,8 @@ void slot_files_sort(SlotFiles files);
 const SlotFile *slot_files_missing(SlotFiles wanted, SlotFiles files);
 int64_t slot_files_bytes(SlotFiles files);
 
+#define OWN_FILE_START "skep-"
+
 /* skep's own files are written once, under a name that is never used again: this start, and then any text. */
 const char *own_file_prefix(Arena *arena);
 bool is_own_file(const char *key);

@@ -1,6 +1,7 @@
 /* Opens and deletes the folders that are private to attempts. */
 #include "base/log.h"
 #include "catalog/commit/journal.h"
+#include "catalog/commit/marks.h"
 #include "catalog/discovery.h"
 #include "storage/folders.h"
 #include "storage/objects.h"
@@ -11,6 +12,15 @@ typedef struct {
 
 static const Shape spared_shape = STRUCT_SHAPE(Spared, FIELD(Spared, 1, places, &strings_shape));
 
+static bool record_attempt(Context *context, const char *location, Staging *staging)
+{
+    Arena *arena = context->arena;
+    const char *step = step_take(context);
+    location = location_join(arena, location, text_concat(arena, HIDDEN_FOLDER "/", step_folder(arena, step)));
+    *staging = (Staging){location, place_of(arena, location), step_file_prefix(arena, step)};
+    return sql_run(context, "INSERT INTO staging VALUES (?, 0, NULL)", staging->place);
+}
+
 bool staging_open(Context *context, const Table *table, Staging *staging)
 {
     const char *location;
@@ -19,11 +29,7 @@ bool staging_open(Context *context, const Table *table, Staging *staging)
 
 bool staging_open_in(Context *context, const char *location, Staging *staging)
 {
-    Arena *arena = context->arena;
-    g_autofree char *attempt = g_uuid_string_random();
-    location = location_join(arena, location, text_concat(arena, HIDDEN_FOLDER "/", attempt));
-    *staging = (Staging){location, place_of(arena, location), own_file_prefix(arena)};
-    return WRITING(context, sql_run(context, "INSERT INTO staging VALUES (?, 0, NULL)", staging->place));
+    return WRITING(context, record_attempt(context, location, staging));
 }
 
 /* Hadoop refuses to read a folder whose own name is hidden, but not one that lies in such a folder. */
@@ -118,7 +124,8 @@ bool staging_sweep(Context *context, const char *place)
     Context each = {.catalog = context->catalog, .arena = context->arena, .error = &own};
     EACH (abandoned, list) {
         error_clear(&own);
-        if (!delete_staged(&each, abandoned->place, abandoned->spared) ||
+        if (!mark_require_known(&each, abandoned->place) ||
+            !delete_staged(&each, abandoned->place, abandoned->spared) ||
             !TIDYING(&each, sql_run(&each, "DELETE FROM staging WHERE place = ?", abandoned->place) >= 0))
             error_set(context->error, own.code, "%s", own.message);
     }

@@ -77,6 +77,11 @@ def is_hidden(key: str) -> bool:
     return any(name.startswith(("_", ".")) for name in key.split("/"))
 
 
+def is_leftover(key: str) -> bool:
+    """Whether it is in skep's hidden folder, and is not the table's mark, which stays."""
+    return "/_skep/" in f"/{key}" and not key.endswith("_skep/mark")
+
+
 def json_lines(rows: Iterable[Row]) -> bytes:
     return "".join(json.dumps({"id": number, "p": p, "v": v}) + "\n" for number, p, v in rows).encode()
 
@@ -172,7 +177,7 @@ class Pipeline:
 
     def is_settled(self) -> bool:
         """Hidden files go last, so without them the server has no clean-up left."""
-        return not any("/_skep/" in key for key in self.store.keys(f"{self.store.root}/{self.db}"))
+        return not any(is_leftover(key) for key in self.store.keys(f"{self.store.root}/{self.db}"))
 
     def settle(self) -> None:
         wait_until(self.is_settled, "settling", pause=0.02)
@@ -189,4 +194,4 @@ class Pipeline:
         self.skep.start()
 
     def leftovers(self, table: str) -> list[str]:
-        return [key for key in self.store.keys(self.location(table)) if key.startswith("_skep/")]
+        return [key for key in self.store.keys(self.location(table)) if is_leftover(key)]

@@ -1,0 +1,179 @@
+/* Names steps, and reads and writes the marks in tables' folders. */
+#include "catalog/commit/marks.h"
+
+#include "catalog/commit/journal.h"
+
+#include <inttypes.h>
+
+/* A step is this, its era and its number. Names that are random throughout are from before there were steps. */
+#define STEP_START "5ce90001"
+enum { ERA_AT = 8, ERA_DIGITS = 14, NUMBER_AT = 22, STEP_DIGITS = 32, LONGEST_MARK = 256 };
+
+void era_release(Era *era)
+{
+    g_clear_pointer(&era->known_places, g_hash_table_destroy);
+}
+
+const char *step_take(Context *context)
+{
+    int64_t *era = &context->catalog->era.id;
+    while (!*era)
+        *era = (int64_t)(g_random_int() >> 8) << 32 | g_random_int();
+    sql_run(context, "INSERT INTO eras VALUES (?, 1) ON CONFLICT DO UPDATE SET steps = steps + 1", *era);
+    int64_t number = sql_number(context, "SELECT steps FROM eras WHERE id = ?", *era);
+    return arena_printf(context->arena, STEP_START "%014" PRIx64 "%010" PRIx64, *era, number);
+}
+
+static bool starts_with_step(const char *text)
+{
+    return text_starts_with(text, STEP_START) && strspn(text, "0123456789abcdef") == STEP_DIGITS;
+}
+
+bool step_is_known(Context *context, const char *step)
+{
+    int64_t era = g_ascii_strtoll(arena_strndup(context->arena, step + ERA_AT, ERA_DIGITS), NULL, 16);
+    return sql_number(context,
+                      "SELECT EXISTS (SELECT 1 FROM accepted_steps WHERE step = ?) OR "
+                      "(EXISTS (SELECT 1 FROM eras WHERE id = ? AND steps >= ?) AND "
+                      "NOT EXISTS (SELECT 1 FROM staging WHERE spared IS NULL AND instr(place, ?)))",
+                      step, era, g_ascii_strtoll(step + NUMBER_AT, NULL, 16), step_folder(context->arena, step));
+}
+
+const char *step_folder(Arena *arena, const char *step)
+{
+    return arena_printf(arena, "%.8s-%.4s-%.4s-%.4s-%s", step, step + 8, step + 12, step + 16, step + 20);
+}
+
+const char *step_file_prefix(Arena *arena, const char *step)
+{
+    return text_concat(arena, OWN_FILE_START, step, "-");
+}
+
+const char *step_of_file(Arena *arena, const char *name, bool *rewritten)
+{
+    if (!text_starts_with(name, OWN_FILE_START) || !starts_with_step(name += strlen(OWN_FILE_START)))
+        return NULL;
+    if (rewritten)
+        *rewritten = text_starts_with(name + STEP_DIGITS, "-" REWRITTEN_TAG);
+    return arena_strndup(arena, name, STEP_DIGITS);
+}
+
+static const char *plain_place(Arena *arena, const char *place)
+{
+    const char *hidden = g_strrstr(place, "/" HIDDEN_FOLDER "/");
+    return hidden ? arena_strndup(arena, place, (size_t)(hidden - place) + 1) : place;
+}
+
+static const char *mark_path(Arena *arena, const char *place)
+{
+    return text_concat(arena, plain_place(arena, place), HIDDEN_FOLDER "/mark");
+}
+
+/* Without the right to list the whole bucket, S3 calls a missing object forbidden. */
+static bool is_missing(Context *context, const ObjectRead *read)
+{
+    Error error = {0};
+    ObjectInfo info;
+    return read->failure == ERROR_NOT_FOUND ||
+           (!object_stat(context->catalog->storage, context->arena, read->path, &info, &error) &&
+            error.code == ERROR_NOT_FOUND);
+}
+
+bool mark_read(Context *context, const char *place, Mark *mark)
+{
+    Arena *arena = context->arena;
+    *mark = (Mark){0};
+    if (!place || !(place_is_s3(place) || (place_is_local(place) && storage_permits(context->catalog->storage, place))))
+        return true;
+    ObjectRead read = {.path = mark_path(arena, place), .length = LONGEST_MARK};
+    if (!objects_read(context->catalog->storage, arena, &read, 1, context->error))
+        return false;
+    if (read.failure)
+        return is_missing(context, &read) || refuse(context, read.failure, "%s", read.message);
+    /* One that makes no sense is a step that nobody took. */
+    const char *text = read.data.data;
+    mark->step =
+        starts_with_step(text) ? arena_strndup(arena, text, STEP_DIGITS) : STEP_START "000000000000000000000000";
+    if (read.data.size > STEP_DIGITS && starts_with_step(text + STEP_DIGITS + 1))
+        mark->addition = arena_strndup(arena, text + STEP_DIGITS + 1, STEP_DIGITS);
+    return true;
+}
+
+static bool require_step(Context *context, const char *place, const char *step)
+{
+    place = plain_place(context->arena, place);
+    return step_is_known(context, step) ||
+           refuse(context, ERROR_REFUSED,
+                  "skep has written files in '%s' that this catalog does not know of, as happens when an older catalog "
+                  "is restored. Going on could double or lose rows: restore a newer one, or run `skep reconcile %s`",
+                  place, place);
+}
+
+static bool read_known(Context *context, const char *place, Mark *mark)
+{
+    return mark_read(context, place, mark) &&
+           (!mark->step || READING(context, require_step(context, place, mark->step)));
+}
+
+static bool has_passed(Era *era, const char *place)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&era->lock);
+    return era->known_places && g_hash_table_contains(era->known_places, place);
+}
+
+bool mark_require_known(Context *context, const char *place)
+{
+    Era *era = &context->catalog->era;
+    Mark mark;
+    if (!place || has_passed(era, place = plain_place(context->arena, place)))
+        return true;
+    if (!read_known(context, place, &mark))
+        return false;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&era->lock);
+    if (!era->known_places)
+        era->known_places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_hash_table_add(era->known_places, g_strdup(place));
+    return true;
+}
+
+bool table_require_known(Context *context, const Table *table)
+{
+    return mark_require_known(context, place_of(context->arena, table_location(table)));
+}
+
+static bool delete_draft(void *storage, const ObjectInfo *object, Error *error)
+{
+    const char *path = object->path;
+    return !g_pattern_match_simple(".skep-*.tmp", object->key) ||
+           objects_delete(storage, (Strings){.items = &path, .count = 1}, error);
+}
+
+bool mark_clear_drafts(Context *context, const char *place)
+{
+    Storage *storage = context->catalog->storage;
+    const char *hidden = text_concat(context->arena, plain_place(context->arena, place), HIDDEN_FOLDER "/");
+    return !place_is_local(place) ||
+           objects_list(storage, hidden, LIST_ONE_LEVEL, delete_draft, storage, context->error) ||
+           error_forgive_missing(context->error);
+}
+
+bool mark_write(Context *context, const char *place, const char *addition)
+{
+    const char *step = NULL;
+    if (!mark_clear_drafts(context, place) || !WRITING(context, (step = step_take(context)) != NULL))
+        return false;
+    ObjectPut put = {.path = mark_path(context->arena, place),
+                     .data = bytes_of(text_concat(context->arena, step, "\n", addition ? addition : "none", "\n"))};
+    return objects_put(context->catalog->storage, &put, 1, context->error);
+}
+
+bool mark_renew(Context *context, const char *place, SlotFiles added)
+{
+    Mark mark;
+    if (!read_known(context, place, &mark))
+        return false;
+    const char *slash = added.count ? strrchr(added.items->key, '/') : NULL;
+    const char *addition =
+        added.count ? step_of_file(context->arena, slash ? slash + 1 : added.items->key, NULL) : NULL;
+    return mark_write(context, place, addition ? addition : mark.addition);
+}

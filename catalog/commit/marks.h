@@ -1,0 +1,60 @@
+/* Notices that the catalog is older than a table's files, however an older state file came back.
+ *
+ * Each start of the server is an era, with a random id, and numbers the steps that it takes. The state file counts each
+ * era's steps. A restored catalog begins an era of its own, so it never learns of the steps that it missed, and never
+ * gives their names to others. An attempt is a step, and its folder and files are named after it.
+ *
+ * A table's mark, <table>/_skep/mark, names a step. It is renewed after a transaction that decides something about the
+ * table's files, and before anything that readers see is changed to match. So a catalog that knows the mark knows all
+ * that has been done to those files. One that does not must leave them alone, and not trust its bookmarks either, until
+ * they have been reconciled (reconcile.h). */
+#pragma once
+
+#include "catalog/commit/slots.h"
+
+#include <glib.h>
+
+/* What the server keeps of its own era. Zeroed, it is ready. */
+typedef struct {
+    int64_t id; /* 0 until the first step; under the write lock */
+    GMutex lock;
+    GHashTable *known_places;
+} Era;
+
+void era_release(Era *era);
+
+/* Where the name of one of skep's files has this after the attempt's prefix, the file took the place of others. */
+#define REWRITTEN_TAG "r"
+
+/* In a write transaction. A step's name is 32 hexadecimal digits. */
+const char *step_take(Context *context);
+/* In a transaction. An attempt that has not committed is not known. */
+bool step_is_known(Context *context, const char *step);
+/* The name of the attempt's folder, which has the form of a UUID. */
+const char *step_folder(Arena *arena, const char *step);
+const char *step_file_prefix(Arena *arena, const char *step);
+/* The attempt that wrote the file, by its base name. NULL for anyone else's file. `rewritten` may be NULL. */
+const char *step_of_file(Arena *arena, const char *name, bool *rewritten);
+
+typedef struct {
+    const char *step;     /* NULL if there is no mark */
+    const char *addition; /* the last attempt that added files beside others, or NULL */
+} Mark;
+
+/* The rest runs outside any transaction. `place` is a table's plain folder, or a hidden folder in that. */
+
+MUST_CHECK bool mark_read(Context *context, const char *place, Mark *mark);
+/* Fails with ERROR_REFUSED, saying what to do, if the catalog does not know the mark. A catalog falls behind only while
+ * it is not served, so a folder that has passed is not looked at again. */
+MUST_CHECK bool mark_require_known(Context *context, const char *place);
+/* The same, always looking, and then marks the folder with a new step. `added` are the files that are about to be
+ * published. */
+MUST_CHECK bool mark_renew(Context *context, const char *place, SlotFiles added);
+/* Without looking at the old one. */
+MUST_CHECK bool mark_write(Context *context, const char *place, const char *addition);
+
+/* Deletes what a crash left of a local mark that was being written. The caller holds the table for writing. */
+MUST_CHECK bool mark_clear_drafts(Context *context, const char *place);
+
+/* mark_require_known, for a table. */
+MUST_CHECK bool table_require_known(Context *context, const Table *table);

@@ -1,0 +1,227 @@
+"""An older state file comes back, as a plain copy, under tables that skep has written since."""
+
+import json
+import shutil
+
+import pytest
+
+from support.loopback import wait_until
+from support.pipeline import Pipeline
+
+BEHIND = "skep reconcile"
+A, B, C, D = (1, "a", "one"), (2, "b", "two"), (3, "a", "three"), (4, "c", "four")
+
+
+def snapshot(line):
+    file = line.skep.root / "older.db"
+    line.skep.cli("backup", file)
+    return file
+
+
+def go_back(line, file):
+    """skep is told nothing."""
+    line.skep.stop()
+    shutil.copyfile(file, line.skep.data / "skep.db")
+    line.skep.start()
+
+
+def reconcile(line, *options, what="d.out"):
+    return json.loads(line.skep.cli("reconcile", what, "--json", *options).stdout)
+
+
+def refusal(line, *options):
+    result = line.skep.cli("reconcile", "d.out", *options, check=False)
+    assert result.returncode == 4, result
+    return result.stderr
+
+
+def feed(line, *rows):
+    line.land(*rows)
+    line.run("out")
+
+
+def stored(line):
+    return line.store.keys(line.location("out"))
+
+
+def snapshot_at(line, proxy, matches):
+    """Takes one when the next such request to S3 is made, and before it is carried out."""
+    taken = []
+
+    def answer(request):
+        if not taken and matches(request):
+            taken.append(snapshot(line))
+        return proxy.forward(request)
+
+    proxy.answer = answer
+    return line.skep.root / "older.db"
+
+
+@pytest.fixture
+def line(local_pipeline: Pipeline):
+    return local_pipeline
+
+
+def test_an_append_stops_and_is_then_written_once(pipeline):
+    line = pipeline
+    line.job("out")
+    feed(line, A, B)
+    older = snapshot(line)
+    feed(line, C, D)
+    go_back(line, older)
+    line.land((5, "b", "five"))
+    before = stored(line)
+    assert BEHIND in line.failure("out")
+    line.skep.restart()
+    assert BEHIND in line.failure("out")
+    assert "--redo" in refusal(line)
+    assert stored(line) == before
+
+    report = reconcile(line, "--redo")
+    assert (report["FilesSetAside"], line.rows("out")) == (2, [A, B])
+    assert len(line.store.keys(report["AsideLocation"].rstrip("/"))) == 2
+    line.run("out")
+    assert line.rows("out") == line.rows_by_path("out") == [A, B, C, D, (5, "b", "five")]
+    assert not set(stored(line)) & {key for key in before if key.startswith("p=c")}, "a name was used again"
+    assert not reconcile(line)["WasBehind"]
+
+
+def test_other_tables_go_on_and_do_not_hide_the_gap(line):
+    line.job("out")
+    line.job("other")
+    feed(line, A)
+    line.run("other")
+    older = snapshot(line)
+    feed(line, B)
+    go_back(line, older)
+    for row in (C, D):
+        line.land(row)
+        line.run("other")
+    assert line.rows("other") == [A, B, C, D]
+    assert BEHIND in line.failure("out")
+
+
+def test_kept_files_are_registered_and_stay_through_another_restore(line):
+    line.job("out")
+    feed(line, A)
+    older = snapshot(line)
+    feed(line, B)
+    go_back(line, older)
+    assert reconcile(line, "--keep")["FilesKept"] == 1
+    line.skep.cli("bookmark", "d_out", "--catch-up")
+    assert line.rows("out") == [A, B]
+    older = snapshot(line)
+    feed(line, C)
+    go_back(line, older)
+    assert reconcile(line, "--redo")["FilesSetAside"] == 1
+    line.run("out")
+    assert line.rows("out") == [A, B, C]
+
+
+def test_a_table_that_the_catalog_never_had(line):
+    line.job("out")
+    older = snapshot(line)
+    feed(line, A, B)
+    go_back(line, older)
+    place = line.failure("out").split("skep reconcile ")[1].split("`")[0]
+    reconcile(line, "--redo", what=place)
+    line.run("out")
+    assert line.rows("out") == line.rows_by_path("out") == [A, B]
+
+
+@pytest.mark.parametrize("partition_by", [["p"], []])
+@pytest.mark.parametrize("target", [{"mode": "replace_partitions"}, {"mode": "merge", "key": ["id"]}])
+def test_a_replacement_that_was_settled_since(line, target, partition_by):
+    """The older catalog points at a hidden folder that has gone."""
+    line.job("out", target=target | {"partition_by": partition_by})
+    feed(line, A)
+    feed(line, C)
+    older = snapshot(line)
+    line.skep.options = ["--grace", "0"]
+    line.end_grace()
+    feed(line, (5, "a", "five"))
+    line.settle()
+    before = stored(line)
+    go_back(line, older)
+    line.end_grace()
+    assert BEHIND in line.failure("out")
+    wait_until(lambda: "to be tried again: skep has written files" in line.skep.log(), "settling to stop")
+    assert stored(line) == before
+
+    assert reconcile(line)["Repointed"] == 1
+    assert line.rows("out") == [A, C, (5, "a", "five")]
+    feed(line, (6, "a", "six"))
+    line.settle()
+    assert line.rows("out") == [A, C, (5, "a", "five"), (6, "a", "six")]
+
+
+def test_a_compaction_since_stops_writers_and_readers(line):
+    line.job("out")
+    line.job("next", source={"table": "d.out", "on_rewrite": "reread"})
+    feed(line, A)
+    feed(line, C)
+    line.run("next")
+    older = snapshot(line)
+    line.set_grace(0)
+    line.compact("out")
+    line.settle()
+    go_back(line, older)
+    assert BEHIND in line.failure("next")
+    line.land(B)
+    assert BEHIND in line.failure("out")
+    assert reconcile(line)["FilesRewritten"] == 1
+    line.skep.cli("bookmark", "d_next", "--catch-up")
+    line.run("out")
+    line.run("next")
+    assert line.rows("out") == line.rows("next") == [A, B, C]
+
+
+def test_rows_that_were_added_and_then_compacted_are_not_set_aside(line):
+    line.job("out")
+    feed(line, A)
+    older = snapshot(line)
+    line.set_grace(0)
+    feed(line, C)
+    line.compact("out")
+    line.settle()
+    feed(line, (5, "a", "five"))
+    go_back(line, older)
+    assert BEHIND in line.compact("out", check=False).stderr
+    assert "cannot be told from the others" in refusal(line, "--redo")
+    reconcile(line, "--keep")
+    line.skep.cli("bookmark", "d_out", "--catch-up")
+    feed(line, B)
+    assert line.rows("out") == [A, B, C, (5, "a", "five")]
+
+
+def test_a_staged_folder_that_went_live_is_not_deleted(s3_pipeline, s3_proxy):
+    line = s3_pipeline
+    line.job("out", target={"mode": "merge", "key": ["id"]})
+    feed(line, A)
+    older = snapshot_at(line, s3_proxy, lambda request: request.method == "PUT" and ".parquet" in request.target)
+    feed(line, C)
+    live = line.locations("out")["a"]
+    go_back(line, older)
+    assert BEHIND in line.failure("out")
+    (stray,) = reconcile(line)["StrayFolders"]
+    assert live.startswith(stray)
+    line.run("out")
+    line.skep.restart()
+    assert line.rows("out") == line.rows_in(live, "a") == [A, C]
+
+
+@pytest.mark.parametrize("compacted", [False, True])
+def test_a_publication_that_was_finished_since_is_not_repeated(s3_pipeline, s3_proxy, compacted):
+    line = s3_pipeline
+    line.set_grace(0)
+    line.job("out")
+    feed(line, A)
+    older = snapshot_at(line, s3_proxy, lambda request: "x-amz-copy-source" in request.headers)
+    feed(line, C, B)
+    if compacted:
+        line.compact("out")
+    line.settle()
+    go_back(line, older)
+    assert reconcile(line)["WasBehind"] == compacted
+    feed(line, D)
+    assert line.rows("out") == [A, B, C, D]
