@@ -80,7 +80,7 @@ replay: $(REPLAYS)
 
 interop: all
 	@scripts/install-packages interop
-	@scripts/install-tools interop trino awscli jdk airflow terraform
+	@scripts/install-tools interop trino awscli jdk airflow terraform litestream
 	@scripts/install-prometheus
 	@scripts/install-duckdb
 	@$(TOOLS)/interop/bin/python -m pytest -q tests/interop --ignore tests/interop/console $(PYTEST_ARGS)
@@ -95,7 +95,7 @@ console-tests: all
 # Only the tables go to standard output. BENCH_ARGS=--help lists the options.
 bench:
 	@scripts/install-packages bench
-	@scripts/install-tools interop
+	@scripts/install-tools interop litestream
 	@scripts/install-duckdb
 	@$(MAKE) $(PARALLEL) build/skep build/bench/replay build/bench/floor build/bench/crawl_floor >&2
 	@PYTHONPATH=tests $(TOOLS)/interop/bin/python bench/run.py $(BENCH_ARGS)

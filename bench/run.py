@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 import access_section
+import backup_section
 import commit_section
 import crawl_section
 import glue_section
@@ -29,6 +30,7 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "crawl": crawl_section.run,
     "crawl-minio": crawl_section.run_on_minio,
     "commit": commit_section.run,
+    "backup": backup_section.run,
     "jobs": jobs_section.run,
     "jobs-large": jobs_section.run_large,
 }
