@@ -78,7 +78,7 @@ bool restore_from_backup(Invocation *invocation)
     print_line("Restored %s to %s.", contents_text(arena, &report), folder);
     if (replaced)
         print_line("The former state is kept in %s.", replaced);
-    print_line("Runs stop at any table that skep has written since the backup, until `skep reconcile`.");
+    print_line("Start the server, and run `skep reconcile` to list the tables that skep has written since the backup.");
     return true;
 }
 
@@ -154,9 +154,29 @@ static void print_reconciliation(Arena *arena, const json_t *reply)
                member_text(reply, "Location"));
 }
 
+static bool list_unreconciled(Invocation *invocation)
+{
+    json_t *reply, *item;
+    size_t i;
+    if (option_is_set(invocation, "redo") || option_is_set(invocation, "keep"))
+        return fail(invocation->error, ERROR_INVALID_ARGUMENT, "--redo and --keep need a table");
+    if (!client_call(invocation, "GET", "/v1/reconcile", NULL, &reply))
+        return false;
+    if (invocation->json)
+        return print_json(reply);
+    json_array_foreach (json_object_get(reply, "Failures"), i, item)
+        print_note("Cannot tell for %s", json_string_value(item));
+    json_array_foreach (json_object_get(reply, "Tables"), i, item)
+        print_line("%s", json_string_value(item));
+    print_note("Found %s with files that are newer than the catalog.", count_text(invocation->arena, i, "table"));
+    return true;
+}
+
 static bool run_reconcile(Invocation *invocation)
 {
     const char *what = argument_at(invocation, 0);
+    if (!what)
+        return list_unreconciled(invocation);
     bool keeps = option_is_set(invocation, "keep");
     json_t *reply;
     json_t *request =
@@ -197,8 +217,8 @@ const Command check_command = {
 
 const Command reconcile_command = {
     .name = "reconcile",
-    .arguments = "DB.TABLE|LOCATION",
-    .summary = "Bring a restored catalog into line with a table's newer files",
+    .arguments = "[DB.TABLE|LOCATION]",
+    .summary = "Bring a restored catalog into line with a table's newer files, or list such tables",
     .example = "skep reconcile curated.events --redo",
     .options = (const Option[]){{"redo", NULL, "Set aside the files added since, for their jobs to write again", NULL},
                                 {"keep", NULL, "Keep them in the table", NULL},

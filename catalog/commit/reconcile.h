@@ -21,3 +21,11 @@ typedef struct {
 
 /* `what` is DATABASE.TABLE, or the location of a folder that may be no table's. One that failed can be repeated. */
 MUST_CHECK bool reconcile(Context *context, const char *what, ReconcileChoice choice, Reconciliation *result);
+
+typedef struct {
+    Strings behind;  /* DATABASE.TABLE, in order */
+    Strings unknown; /* for each table whose mark cannot be read, its name and why */
+} MarkSurvey;
+
+/* Reads every table's mark, many at once. */
+MUST_CHECK bool marks_survey(Context *context, MarkSurvey *survey);

@@ -19,6 +19,11 @@ static bool check(ApiCall *call)
     return check_catalog(call->context, call->reply);
 }
 
+static bool survey_marks(ApiCall *call)
+{
+    return marks_survey(call->context, call->reply);
+}
+
 static bool reconcile_table(ApiCall *call)
 {
     const Request *request = call->request;
@@ -41,6 +46,11 @@ const Operation api_backup_operations[] = {
                MEMBER(CheckReport, partitions, "Partitions", &i64_shape, .flags = FIELD_FILLED)),
      .flags = OPERATION_WAITS | OPERATION_ADMIN | OPERATION_REST_ONLY,
      .route = "GET /v1/check", .summary = "Look for damage in the state file"},
+    {"ListUnreconciled", survey_marks, &request_shape,
+     STRUCT_OF(MarkSurvey, MEMBER(MarkSurvey, behind, "Tables", &strings_shape, .flags = FIELD_FILLED),
+               MEMBER(MarkSurvey, unknown, "Failures", &strings_shape, .flags = FIELD_FILLED)),
+     .flags = OPERATION_WAITS | OPERATION_ADMIN | OPERATION_REST_ONLY,
+     .route = "GET /v1/reconcile", .summary = "List the tables whose files are newer than the catalog"},
     {"Reconcile", reconcile_table,
      STRUCT_OF(Request, REQUIRED_TEXT(Request, table, "Table"), MEMBER(Request, redo, "Redo", &bool_shape),
                MEMBER(Request, keep, "Keep", &bool_shape)),

@@ -1,20 +1,23 @@
 """Backups by hand and on a schedule, restoring them, and checking the state file."""
 
 import json
+import os
 import re
 import resource
+import shlex
 import shutil
 import sqlite3
 import stat
+import subprocess
 import threading
 from contextlib import closing
 
 import pytest
 
-from support.loopback import wait_until
+from support.loopback import safe_environment, wait_until
 from support.proxy import Proxy
-from support.rest import Rest
-from support.skep import PROJECT, Skep, run_skep
+from support.rest import Rest, definition
+from support.skep import BINARY, PROJECT, Skep, run_skep
 from support.state import damage, databases, fill, metric
 
 NEWEST_FORMAT = len(list((PROJECT / "migrations").glob("*.sql")))
@@ -241,3 +244,17 @@ def test_backups_on_s3_outlast_an_outage(start_skep, minio, bucket, tmp_path):
 def test_a_schedule_that_cannot_work_is_refused(start_skep, options, message):
     with pytest.raises(RuntimeError, match=message):
         start_skep(*options)
+
+
+def test_the_manual(start_skep, minio, tmp_path):
+    page = (PROJECT / "docs/backups.md").read_text()
+    back_up, restore, schedule, reconcile = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)[:4]
+    minio.s3.create_bucket(Bucket="backups")
+    server = start_skep(*shlex.split(schedule)[2:], env=minio.env)
+    wait_until(lambda: minio.keys("backups", "skep/"), "a backup")
+    rest = Rest(server.http_port)
+    rest("POST", "/v1/databases", {"Name": "curated"})
+    rest("POST", "/v1/databases/curated/tables", definition("events", location=str(server.lake)))
+    env = safe_environment() | {"SKEP_URL": server.url, "PATH": f"{BINARY.parent}:{os.environ['PATH']}"}
+    subprocess.run(["sh", "-ec", back_up + restore + reconcile], cwd=tmp_path, env=env, check=True)
+    assert "1 table" in run_skep("check", "--data", tmp_path / "skep-data").stdout

@@ -138,7 +138,7 @@ def test_s3_goes_away_and_comes_back(s3_pipeline, s3_proxy):
     client = line.skep.restart().thrift()
     assert client.get_table("d", "out").tableName == "out"
     Rest(line.skep.http_port)("POST", "/v1/databases", {"Name": "needs_no_files"})
-    with pytest.raises(Exception, match="127.0.0.1"):
+    with pytest.raises(Exception, match="needs_a_folder"):
         client.create_database(database("needs_a_folder"))
 
     line.skep.env |= s3_proxy.env

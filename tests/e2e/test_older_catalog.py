@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from support.hive import changed, table
 from support.loopback import wait_until
 from support.pipeline import Pipeline
 
@@ -98,6 +99,7 @@ def test_other_tables_go_on_and_do_not_hide_the_gap(line):
         line.land(row)
         line.run("other")
     assert line.rows("other") == [A, B, C, D]
+    assert line.skep.cli("reconcile").stdout == "d.out\n"
     assert BEHIND in line.failure("out")
 
 
@@ -225,3 +227,25 @@ def test_a_publication_that_was_finished_since_is_not_repeated(s3_pipeline, s3_p
     assert reconcile(line)["WasBehind"] == compacted
     feed(line, D)
     assert line.rows("out") == [A, B, C, D]
+
+
+@pytest.mark.parametrize("change", ["drop", "rename"])
+def test_folder_work_that_was_finished_since_is_not_repeated(s3_pipeline, s3_proxy, change):
+    line, client = s3_pipeline, s3_pipeline.skep.thrift()
+    folders = {}
+    for name in ("t", "fresh"):
+        client.create_table(table("default", name))
+        folders[name] = client.get_table("default", name).sd.location
+        line.store.put(f"{folders[name]}/{name}.txt", b"rows")
+    older = snapshot_at(
+        line, s3_proxy, lambda request: "delete" in request.target or request.method in ("PUT", "DELETE")
+    )
+    if change == "drop":
+        client.drop_table("default", "t", True)
+    else:
+        client.alter_table("default", "t", changed(client.get_table("default", "t"), tableName="old"))
+    client.alter_table("default", "fresh", changed(client.get_table("default", "fresh"), tableName="t"))
+    before = line.store.keys(line.store.root)
+    go_back(line, older)
+    assert line.store.keys(line.store.root) == before
+    assert "is left as it is" in line.skep.log()
