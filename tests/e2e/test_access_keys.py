@@ -252,7 +252,7 @@ class TestRoles:
 
     # Stated here, not read from the server: an operation that is named otherwise must be closed to a reader.
     READS = re.compile(r"(Get|List|BatchGet|Search|Diff|Export|Plan|WhoAmI)")
-    NEEDS_ADMIN = re.compile(r"Import|Key|Backup|CheckCatalog")
+    NEEDS_ADMIN = re.compile(r"Import|Key|Backup|CheckCatalog|[Rr]econcile")
 
     @pytest.fixture(scope="class")
     @classmethod
