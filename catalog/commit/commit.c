@@ -56,8 +56,7 @@ bool commit_check(Context *context, const TableCommit *commit)
     const Table *table = commit->table;
     const char *place = place_of(context->arena, table_location(table)), *home;
     if (!place_require_listable(context->catalog->storage, place, context->error) ||
-        !mark_require_known(context, place) || !find_home(context, table, &home) ||
-        (!table->id && !require_unclaimed(context, table, "", place, home)))
+        !find_home(context, table, &home) || (!table->id && !require_unclaimed(context, table, "", place, home)))
         return false;
     EACH (change, commit->changes)
         if (!check_change(context, table, change, home))
@@ -164,7 +163,7 @@ static void mark_replacements(const Context *caller, const TableCommit *commit)
     bool replaces = false;
     EACH (change, commit->changes)
         replaces |= change->replaces;
-    if (replaces && !mark_renew(context, commit->staging.place, (SlotFiles){0}))
+    if (replaces && !mark_renew(context, commit->staging.place, NULL))
         log_warning("the table's mark is left for later: %s", error.message);
 }
 

@@ -167,13 +167,10 @@ bool mark_write(Context *context, const char *place, const char *addition)
     return objects_put(context->catalog->storage, &put, 1, context->error);
 }
 
-bool mark_renew(Context *context, const char *place, SlotFiles added)
+bool mark_renew(Context *context, const char *place, const char *added)
 {
     Mark mark;
-    if (!read_known(context, place, &mark))
-        return false;
-    const char *slash = added.count ? strrchr(added.items->key, '/') : NULL;
-    const char *addition =
-        added.count ? step_of_file(context->arena, slash ? slash + 1 : added.items->key, NULL) : NULL;
-    return mark_write(context, place, addition ? addition : mark.addition);
+    const char *slash = added ? strrchr(added, '/') : NULL;
+    const char *addition = added ? step_of_file(context->arena, slash ? slash + 1 : added, NULL) : NULL;
+    return read_known(context, place, &mark) && mark_write(context, place, addition ? addition : mark.addition);
 }

@@ -47,9 +47,9 @@ MUST_CHECK bool mark_read(Context *context, const char *place, Mark *mark);
 /* Fails with ERROR_REFUSED, saying what to do, if the catalog does not know the mark. A catalog falls behind only while
  * it is not served, so a folder that has passed is not looked at again. */
 MUST_CHECK bool mark_require_known(Context *context, const char *place);
-/* The same, always looking, and then marks the folder with a new step. `added` are the files that are about to be
- * published. */
-MUST_CHECK bool mark_renew(Context *context, const char *place, SlotFiles added);
+/* The same, always looking, and then marks the folder with a new step. `added` is the key of a file that is
+ * about to be published, or NULL. */
+MUST_CHECK bool mark_renew(Context *context, const char *place, const char *added);
 /* Without looking at the old one. */
 MUST_CHECK bool mark_write(Context *context, const char *place, const char *addition);
 

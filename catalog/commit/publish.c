@@ -59,7 +59,7 @@ static bool copy_files(Context *context, PendingList list)
     Arena *arena = context->arena;
     LIST(ObjectCopy) copies = {0};
     const Publication *last = list.count ? list.items[list.count - 1].publication : NULL;
-    if (last && !mark_renew(context, last->from, last->files))
+    if (last && !mark_renew(context, last->from, last->keys.count ? last->keys.items[0] : NULL))
         return false;
     EACH (pending, list) {
         const Publication *publication = pending->publication;

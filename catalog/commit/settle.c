@@ -121,13 +121,13 @@ static bool settle(Context *context, Tidying *work)
     plain->begun = true;
     plain->stalled = false;
     Successions successions = {0};
-    return WRITING(context, retired_put(context, work->table, plain)) &&
-           mark_renew(context, plain->away, (SlotFiles){0}) && delete_doomed(context, work) &&
+    return WRITING(context, retired_put(context, work->table, plain)) && mark_renew(context, plain->away, NULL) &&
+           delete_doomed(context, work) &&
            objects_copy(context->catalog->storage, copies.items, copies.count, context->error) &&
            folder_list_files(context, plain->place, &settled) &&
            successions_of_copies(context, work->slot.files, &keys, settled, &successions) &&
            ATOMICALLY(context, slot_point_back(context, work->table, &work->slot, plain, successions, settled)) &&
-           mark_renew(context, plain->away, (SlotFiles){0});
+           mark_renew(context, plain->away, NULL);
 }
 
 /* From here on they are recorded files, which the next look deletes. */

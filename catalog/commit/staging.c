@@ -29,7 +29,8 @@ bool staging_open(Context *context, const Table *table, Staging *staging)
 
 bool staging_open_in(Context *context, const char *location, Staging *staging)
 {
-    return WRITING(context, record_attempt(context, location, staging));
+    return mark_require_known(context, place_of(context->arena, location)) &&
+           WRITING(context, record_attempt(context, location, staging));
 }
 
 /* Hadoop refuses to read a folder whose own name is hidden, but not one that lies in such a folder. */
