@@ -5,6 +5,7 @@
 #include "catalog/folder_backlog.h"
 #include "catalog/internal.h"
 #include "catalog/kept_folders.h"
+#include "catalog/work_tokens.h"
 #include "storage/folders.h"
 
 static const Shape job_shape = STRUCT_SHAPE(FolderJob,
@@ -22,7 +23,8 @@ static const Shape job_shape = STRUCT_SHAPE(FolderJob,
     FIELD(FolderJob, 12, is_late, &bool_shape));
 
 const Shape folder_work_shape = STRUCT_SHAPE(FolderWork,
-    FIELD(FolderWork, 1, jobs, LIST_OF(&job_shape)));
+    FIELD(FolderWork, 1, jobs, LIST_OF(&job_shape)),
+    FIELD(FolderWork, 2, token, &string_shape));
 
 bool folder_is_workable(const Context *context, const char *place)
 {
@@ -123,7 +125,7 @@ bool folder_work_begin(Context *context, FolderWork *work, Strings others)
         if (job->target && !check_move(context, job))
             return false;
     int64_t id = 0;
-    if (moves && !WRITING(context, journal(context, work, &id)))
+    if (moves && !(work_token_make(context, true, &work->token) && WRITING(context, journal(context, work, &id))))
         return false;
     work->id = id;
     EACH (job, work->jobs)
@@ -142,7 +144,8 @@ bool folder_work_commit(Context *context, FolderWork *work)
         if (job->target)
             kept_folders_follow_move(context, job->folder.place, job->target);
     }
-    return work->jobs.count == 0 || journal(context, work, &work->id);
+    return work->jobs.count == 0 ||
+           ((work->token || work_token_make(context, false, &work->token)) && journal(context, work, &work->id));
 }
 
 static bool delete_unclaimed(Context *context, const FolderJob *job)
@@ -196,7 +199,7 @@ static bool forget(Context *context, const FolderWork *work)
 static bool settle(Context *context, const FolderWork *work)
 {
     enum { MOST_FAILURES = 8 };
-    FolderWork left = {.id = work->id};
+    FolderWork left = {.id = work->id, .token = work->token};
     bool changes = false;
     EACH (job, work->jobs) {
         Error cause;
@@ -225,8 +228,10 @@ static bool settle(Context *context, const FolderWork *work)
     bool stays_in_use = !work->jobs.count || work->jobs.items[0].keep_folder || work->jobs.items[0].target;
     /* Before its id is free for other work. */
     folder_backlog_remove(context, work->id);
-    if (stays_in_use ? WRITING(context, forget(context, work)) : TIDYING(context, forget(context, work)))
+    if (stays_in_use ? WRITING(context, forget(context, work)) : TIDYING(context, forget(context, work))) {
+        work_token_remove(context, work->token);
         return true;
+    }
     folder_backlog_put(context, &left, context->error->message);
     return false;
 }
@@ -234,8 +239,10 @@ static bool settle(Context *context, const FolderWork *work)
 bool folder_work_end(Context *context, FolderWork *work, bool committed)
 {
     bool began_moves = work->id && work->jobs.count && work->jobs.items[0].target;
-    if (committed ? work->jobs.count == 0 : !began_moves)
+    if (committed ? work->jobs.count == 0 : !began_moves) {
+        work_token_remove(context, work->token);
         return committed;
+    }
     EACH (job, work->jobs)
         job->committed = committed;
     /* A truncation's owner stays registered, and must not change while it is emptied. */
@@ -261,12 +268,31 @@ static bool read_journal(Context *context, AnyList *list)
     return true;
 }
 
+static bool give_up(Context *context, const FolderWork *work)
+{
+    EACH (job, work->jobs)
+        log_error("'%s' is left as it is: the state file is a copy, made while that was being %s%s%s, and the folders "
+                  "may be in other use by now",
+                  job->folder.place, job->target ? "moved to '" : "deleted", job->target ? job->target : "",
+                  job->target ? "'" : "");
+    return WRITING(context, forget(context, work));
+}
+
 bool folder_work_recover(Context *context)
 {
     LIST(FolderWork) left = {0};
     if (!READING(context, read_journal(context, (AnyList *)&left)))
         return false;
+    Strings tokens = {0};
+    EACH (work, left)
+        *list_add(context->arena, &tokens) = work->token;
+    work_tokens_remove_others(context, tokens);
     EACH (work, left) {
+        if (work->jobs.count && !work_token_exists(context, work->token)) {
+            if (!give_up(context, work))
+                return false;
+            continue;
+        }
         log_info("settling interrupted work on '%s'", work->jobs.items[0].folder.place);
         EACH (job, work->jobs)
             job->is_late |= !job->target;

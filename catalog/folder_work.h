@@ -25,7 +25,8 @@ typedef struct {
 
 typedef struct {
     LIST(FolderJob) jobs;
-    int64_t id; /* in the journal */
+    int64_t id;        /* in the journal */
+    const char *token; /* work_tokens.h */
 } FolderWork;
 
 extern const Shape folder_work_shape;
@@ -43,8 +44,8 @@ MUST_CHECK bool folder_work_move(Context *context, FolderWork *work, FolderJob j
 
 /* Leases the jobs' places and `others`, checks that the moves take and overwrite nobody's files, and begins them. */
 MUST_CHECK bool folder_work_begin(Context *context, FolderWork *work, Strings others);
-/* Inside the change's transaction. Always true, so that it can be chained. */
-bool folder_work_commit(Context *context, FolderWork *work);
+/* Inside the change's transaction. */
+MUST_CHECK bool folder_work_commit(Context *context, FolderWork *work);
 /* After that transaction, with its outcome. Finishes or undoes the work, and fails if the change or the work did. */
 MUST_CHECK bool folder_work_end(Context *context, FolderWork *work, bool committed);
 
@@ -54,7 +55,7 @@ MUST_CHECK bool folder_work_end(Context *context, FolderWork *work, bool committ
                     folder_work_begin(context, work, others) && \
                         WRITING(context, (calls) && folder_work_commit(context, work)))
 
-/* At start-up. */
+/* At start-up. Work that came back with an older state file is logged and forgotten. */
 MUST_CHECK bool folder_work_recover(Context *context);
 /* Tries the backlog once. */
 void folder_work_retry(Catalog *catalog);

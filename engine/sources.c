@@ -207,8 +207,8 @@ static bool list_source(const Reading *reading)
     if (!table_name_parse(context->arena, reading->source->table, &name, context->error) ||
         !table_get(context, name.database, name.name, &listing->table) ||
         !READING(context, commit_require_published(context, listing->table, NULL)) ||
-        !table_require_no_log(context, listing->table, false) ||
-        !table_require_format(listing->table, false, context->error) || !table_require_known(context, listing->table) ||
+        !table_require_format(listing->table, false, context->error) ||
+        !table_require_no_log(context, listing->table, false) || !table_require_known(context, listing->table) ||
         !filter_parse_with(context->arena, reading->source->where, FILTER_SQL, listing->table->partition_keys,
                            &reading->request->arguments, &filter, context->error) ||
         !(listing->table->partition_keys.count ? find_partitions(reading, filter) : list_unpartitioned(reading)) ||
