@@ -7,6 +7,7 @@ from pathlib import Path
 
 from support.loopback import wait_until
 from support.process import Server
+from support.spark_cluster import SPARK_HOME
 
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
@@ -20,7 +21,8 @@ mkdir layers/{upper,work,root}
 mount -t overlay overlay -o lowerdir=/,upperdir=layers/upper,workdir=layers/work layers/root
 rm -rf layers/root/usr/sbin/policy-rc.d layers/root/var/lib/apt/lists/*
 exec systemd-nspawn --quiet --directory layers/root --machine skep-test --register no --keep-unit --link-journal no \\
-    --private-network --console pipe --bind "$PWD/shared:/mnt" --boot -- --unit=sysinit.target
+    --private-network --console pipe --bind "$PWD/shared:/mnt" --bind-ro "$SPARK:/opt/spark" \\
+    --boot -- --unit=sysinit.target
 """
 
 
@@ -35,7 +37,7 @@ def own_control_groups():
 
 
 class Machine(Server):
-    """It sees `shared` as /mnt."""
+    """It sees `shared` as /mnt, and Spark as /opt/spark."""
 
     start_seconds = 120
     poll_seconds = 0.1
@@ -53,7 +55,7 @@ class Machine(Server):
         return ["unshare", "--mount", "bash", "-ec", BOOT, "boot", *self.groups]
 
     def environment(self):
-        return {"PATH": PATH}
+        return {"PATH": PATH, "SPARK": str(SPARK_HOME)}
 
     def init(self):
         """The id of its systemd, once that has started. Until then, entering the child could enter this machine."""

@@ -33,6 +33,28 @@ skep run copy
 test "$(head -c 4 /srv/lake/copy/day=1/*.parquet)" = PAR1
 """
 
+# It needs a JVM that compiles, Python workers, Snappy's native library from /tmp, and the installed Python files.
+RUN_ON_SPARK = """
+cat >>/etc/default/skep <<END
+SKEP_SPARK_SUBMIT=/opt/spark/bin/spark-submit
+SKEP_SPARK_MASTER=local[1]
+SKEP_SPARK_CONF=spark.ui.enabled=false
+SPARK_HOME=/opt/spark
+SPARK_LOCAL_IP=127.0.0.1
+SPARK_LOCAL_HOSTNAME=127.0.0.1
+END
+systemctl restart skep
+cat >/srv/lake/script.py <<END
+from pyspark.sql import SparkSession
+rows = SparkSession.builder.getOrCreate().read.parquet("/srv/lake/copy").rdd
+print("the sum is", rows.map(lambda row: row.id).sum())
+END
+curl --fail --retry 30 --retry-connrefused http://127.0.0.1:9084/ --header 'X-Amz-Target: AWSGlue.CreateJob' \\
+    --data '{"Name": "script", "Role": "r", "Command": {"Name": "glueetl", "ScriptLocation": "/srv/lake/script.py"}}'
+skep run script
+skep run-report script --json
+"""
+
 
 def shell(script, folder, **variables):
     environment = os.environ | {"SKEP_TOOLS": str(TOOLS)} | variables
@@ -111,6 +133,8 @@ def test_the_package_serves_under_systemd_and_keeps_the_state(machine):
     machine.run(f"kill -9 {service(machine, 'MainPID')}")
     wait_for_service(machine)
     assert "day=1" in machine.run("skep partitions raw.copy")
+
+    assert "the sum is 3" in machine.run(RUN_ON_SPARK)
 
     machine.run("dpkg --purge skep")
     assert service(machine, "ActiveState") == "inactive"
