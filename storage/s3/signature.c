@@ -39,12 +39,12 @@ static SigningKey hmac(Bytes key, Bytes text)
 
 const char *signature_query(Arena *arena, Parameters query)
 {
-    if (query.count == 0)
-        return "";
     Parameters escaped = {0};
     EACH (argument, query)
         *list_add(arena, &escaped) =
             (Parameter){aws_escape(arena, argument->key, false), aws_escape(arena, argument->value, false)};
+    if (!escaped.items)
+        return "";
     qsort(escaped.items, escaped.count, sizeof *escaped.items, compare_parameters);
     g_autoptr(GString) text = g_string_new(NULL);
     EACH (argument, escaped)
@@ -84,7 +84,7 @@ const char *signature_of(Arena *arena, const CanonicalRequest *request, const Si
     const char *canonical = text_concat(arena, request->method, "\n", request->path, "\n", request->query, "\n",
                                         text_concat_array(arena, lines.items), "\n", names_of(arena, request->headers),
                                         "\n", request->payload_sha256);
-    const char *to_sign = text_concat(arena, SIGNATURE_ALGORITHM "\n", request->stamp, "\n", request->scope, "\n",
+    const char *to_sign = text_concat(arena, SIGNATURE_ALGORITHM, "\n", request->stamp, "\n", request->scope, "\n",
                                       signature_hash(arena, bytes_of(canonical)));
     SigningKey digest = hmac((Bytes){(const char *)key->bytes, sizeof key->bytes}, bytes_of(to_sign));
     return hex_of(arena, digest.bytes);
@@ -116,7 +116,7 @@ Parameters signature_headers(Arena *arena, const SignedRequest *request, const A
     };
     SigningKey key = signature_key(arena, credentials->secret_key, canonical.scope);
     const char *authorization =
-        text_concat(arena, SIGNATURE_ALGORITHM " Credential=", credentials->access_key, "/", canonical.scope,
+        text_concat(arena, SIGNATURE_ALGORITHM, " Credential=", credentials->access_key, "/", canonical.scope,
                     ",SignedHeaders=", names_of(arena, headers), ",Signature=", signature_of(arena, &canonical, &key));
     *list_add(arena, &headers) = (Parameter){"authorization", authorization};
     return headers;

@@ -92,7 +92,7 @@ def test_hives_client_over_tls_and_over_https_with_a_key(secured, trust_store, t
     program = JavaProgram(tmp_path, sources, class_path("hadoop", "hive-4.0"))
     for_spark = settings("Spark and Hive", trust_store.parent)
     tls = {name.removeprefix("spark.hadoop.hive."): value for name, value in for_spark.items()}
-    over_http = {"metastore.client.thrift.transport.mode": "http", "metastore.client.auth.mode": "jwt"}
+    over_http = settings("Hive 4 over HTTPS", trust_store.parent)
     monkeypatch.setenv("HMS_JWT", str(secured.key))
     for port, more in ((secured.thrift_port, {}), (secured.http_port, over_http)):
         properties = tls | more | {"metastore.thrift.uris": f"thrift://localhost:{port}"}

@@ -48,7 +48,7 @@ class Authority:
     def __init__(self, folder: Path, name: str = "authority", parent: "Authority | None" = None) -> None:
         self.folder = folder
         extensions = ["basicConstraints=critical,CA:TRUE", "keyUsage=keyCertSign"]
-        self.own = self._make(name, extensions, parent.own if parent else None)
+        self.own: Certificate = self._make(name, extensions, parent.own if parent else None)
         self.path = self.own.path
 
     def _make(self, name: str, extensions: list[str], signer: Certificate | None, days: int = 30) -> Certificate:
