@@ -100,22 +100,29 @@ static void *keep_house(void *data)
     return NULL;
 }
 
-bool catalog_open(const CatalogOptions *options, Catalog **result, Error *error)
+/* With all that catalog_close takes for granted. */
+static Catalog *new_catalog(const char *data_folder)
 {
     Catalog *catalog = g_new0(Catalog, 1);
-    g_autofree char *folder = g_canonicalize_filename(options->data_folder, NULL);
+    g_autofree char *folder = g_canonicalize_filename(data_folder, NULL);
     catalog->data_folder = arena_strdup(&catalog->arena, folder);
+    catalog->lock_file = -1;
+    catalog->meters = meters_new();
+    catalog->backlog = folder_backlog_new();
+    return catalog;
+}
+
+bool catalog_open(const CatalogOptions *options, Catalog **result, Error *error)
+{
+    Catalog *catalog = new_catalog(options->data_folder);
     catalog->event_retention_seconds = options->event_retention_seconds;
     catalog->lock_timeout_seconds =
         options->lock_timeout_seconds > 0 ? options->lock_timeout_seconds : DEFAULT_LOCK_TIMEOUT_SECONDS;
     catalog->grace_seconds = options->grace_seconds;
     catalog->opened_at = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
     catalog->open_time = time(NULL);
-    catalog->lock_file = -1;
     catalog->shares_state = options->shares_state;
-    catalog->meters = meters_new();
-    const char *state_file = location_join(&catalog->arena, folder, STATE_FILE);
-    catalog->backlog = folder_backlog_new();
+    const char *state_file = location_join(&catalog->arena, catalog->data_folder, STATE_FILE);
     Context context = {.catalog = catalog, .arena = &catalog->arena, .error = error};
     bool ok = lock_state(catalog, state_file, error) && open_storage(catalog, options, error) &&
               store_open(state_file, options->shares_state, &catalog->store, error) &&
@@ -134,11 +141,8 @@ bool catalog_open(const CatalogOptions *options, Catalog **result, Error *error)
 
 bool catalog_open_keys(const char *data_folder, Catalog **result, Error *error)
 {
-    Catalog *catalog = *result = g_new0(Catalog, 1);
-    catalog->data_folder = arena_strdup(&catalog->arena, data_folder);
-    catalog->lock_file = -1;
-    catalog->meters = meters_new();
-    const char *state_file = location_join(&catalog->arena, data_folder, STATE_FILE);
+    Catalog *catalog = *result = new_catalog(data_folder);
+    const char *state_file = location_join(&catalog->arena, catalog->data_folder, STATE_FILE);
     /* Shared, since Litestream may have the file open. */
     if (lock_state(catalog, state_file, error) && store_open(state_file, true, &catalog->store, error) &&
         access_keys_load(&(Context){.catalog = catalog, .arena = &catalog->arena, .error = error}))
