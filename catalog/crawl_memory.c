@@ -1,4 +1,4 @@
-/* Rows of `crawl_memory`. */
+/* Rows of `crawl_memory` and `withheld_folders`. */
 #include "catalog/crawl_memory.h"
 
 #include "catalog/internal.h"
@@ -34,4 +34,16 @@ static bool write_row(Context *context, const char *database, const char *place,
 bool crawl_memory_put(Context *context, const char *database, const char *place, Bytes memory)
 {
     return TIDYING(context, write_row(context, database, place, memory));
+}
+
+void withheld_folders_set(Context *context, int64_t table_id, Strings places)
+{
+    sql_run(context, "DELETE FROM withheld_folders WHERE table_id = ?", table_id);
+    EACH (place, places)
+        sql_run(context, "INSERT OR IGNORE INTO withheld_folders VALUES (?, ?)", table_id, *place);
+}
+
+bool folder_is_withheld(Context *context, int64_t table_id, const char *place)
+{
+    return sql_number(context, "SELECT 1 FROM withheld_folders WHERE table_id = ? AND place = ?", table_id, place);
 }

@@ -152,6 +152,24 @@ static bool retire_partitions(Step *step)
            partitions_drop(step->context, step->table->database, step->table->name, refs, (DropPartitionsOptions){0});
 }
 
+static bool note_withheld(const Step *step)
+{
+    Context *context = step->context;
+    const Change *change = step->change;
+    FolderMemories folders = {0};
+    Strings places = {0};
+    if (!step->table || !change->memory || !change->memory->folders.size || change->forgets)
+        return true;
+    if (!wire_decode(context->arena, change->memory->folders, &folder_memories_shape, &folders, WIRE_STORED,
+                     context->error))
+        return false;
+    EACH (folder, folders)
+        if (folder->withheld)
+            *list_add(context->arena, &places) = text_concat(context->arena, change->place, folder->key);
+    withheld_folders_set(context, change->table_id, places);
+    return true;
+}
+
 static bool remember(Step *step)
 {
     Change *change = step->change;
@@ -174,7 +192,7 @@ static bool take_step(Step *step)
         (!add_partitions(step) || !retire_partitions(step) ||
          !get_partitions(step, step->change->returned, &returned) || !set_deprecation(step, returned, false)))
         return false;
-    return !step->last || remember(step);
+    return !step->last || (note_withheld(step) && remember(step));
 }
 
 static bool commit_change(Context *context, ActiveRun *active, const Crawler *crawler, Change *change)

@@ -6,6 +6,7 @@
 
 #include "catalog/commit/commit.h"
 #include "catalog/commit/marks.h"
+#include "catalog/crawl_memory.h"
 #include "catalog/partition_cursor.h"
 #include "catalog/repair.h"
 #include "catalog/scheduler.h"
@@ -125,7 +126,25 @@ static void log_skipped(const Reading *reading, SkippedList skipped)
                 skipped.items[i].path, skipped.items[i].reason);
 }
 
-/* Whoever writes a managed table, or a job's, registers its partitions; a folder without one was dropped. */
+/* Leaves in `found` what a crawl has withheld. A job reads those strictly, but engines would misread them. */
+static bool register_found(const Reading *reading, SurveyedPartitions *found)
+{
+    Context *context = reading->context;
+    const Table *table = reading->listing->table;
+    SurveyedPartitions fit = {0}, withheld = {0};
+    EACH (folder, *found)
+        *list_add(context->arena, folder_is_withheld(context, table->id, place_of(context->arena, folder->location))
+                                      ? &withheld
+                                      : &fit) = *folder;
+    *found = withheld;
+    if (fit.count && !partitions_register(context, table, &fit))
+        return false;
+    reading->report->new_partitions = (int64_t)fit.count;
+    return true;
+}
+
+/* Sets `found` to the folders that are to be read although they are not registered.
+ * Whoever writes a managed table, or a job's, registers its partitions; a folder without one was dropped. */
 static bool discover(const Reading *reading, const Filter *filter, SurveyedPartitions *found)
 {
     Context *context = reading->context;
@@ -137,10 +156,8 @@ static bool discover(const Reading *reading, const Filter *filter, SurveyedParti
         return false;
     log_skipped(reading, survey.skipped);
     *found = survey.unregistered;
-    if (found->count && !reading->request->dry_run && !ATOMICALLY(context, partitions_register(context, table, found)))
-        return false;
     reading->report->new_partitions = (int64_t)found->count;
-    return true;
+    return !found->count || reading->request->dry_run || ATOMICALLY(context, register_found(reading, found));
 }
 
 static void keep_named(Slots *slots, Strings names)
@@ -166,12 +183,11 @@ static bool find_partitions(const Reading *reading, const Filter *filter)
         return false;
     EACH (partition, partitions)
         *list_add(context->arena, &listing->slots) = slot_of_partition(context->arena, listing->table, partition);
-    if (reading->request->dry_run)
-        EACH (folder, found)
-            *list_add(context->arena, &listing->slots) = (Slot){.name = folder->name,
-                                                                .values = folder->values,
-                                                                .location = folder->location,
-                                                                .place = place_of(context->arena, folder->location)};
+    EACH (folder, found)
+        *list_add(context->arena, &listing->slots) = (Slot){.name = folder->name,
+                                                            .values = folder->values,
+                                                            .location = folder->location,
+                                                            .place = place_of(context->arena, folder->location)};
     if (reading->request->partitions.items)
         keep_named(&listing->slots, reading->request->partitions);
     EACH (slot, listing->slots)

@@ -21,6 +21,7 @@ struct BlockReader {
     int64_t size, offset;
     char delimiter, quote;
     bool spans_lines; /* JSON */
+    char first, last; /* of its text so far, besides white space */
     int descriptor;
     bool ended;
     int64_t blocks, lines;
@@ -307,6 +308,18 @@ static int64_t survey(Bytes text, char wanted, bool *is_ascii)
     return count;
 }
 
+/* Otherwise an array that is cut off between two records would pass for a whole one. */
+static bool check_closed(BlockReader *reader, Bytes text, Error *error)
+{
+    for (size_t i = 0; !reader->first && i < text.size; i++)
+        reader->first = g_ascii_isspace(text.data[i]) ? '\0' : text.data[i];
+    while (text.size && g_ascii_isspace(text.data[text.size - 1]))
+        text.size--;
+    reader->last = text.size ? text.data[text.size - 1] : reader->last;
+    return !reader->ended || reader->first != '[' || reader->last == ']' ||
+           fail(error, ERROR_INVALID_OBJECT, "%s is cut short: its JSON array is never closed", reader->name);
+}
+
 bool block_read(BlockReader *reader, Block *block, Error *error)
 {
     Buffer *text = &block->text;
@@ -333,6 +346,8 @@ bool block_read(BlockReader *reader, Block *block, Error *error)
     *buffer_extend(text, 1) = '\0';
     text->size = size;
 
+    if (reader->spans_lines && !check_closed(reader, buffer_bytes(text), error))
+        return false;
     block->index = reader->blocks++;
     block->line = reader->lines + 1;
     int64_t lines = survey(buffer_bytes(text), '\n', &block->is_ascii);

@@ -257,8 +257,12 @@ static bool take_braced(Parser *parser, const char *limit)
 
 static bool starts_list(const char *at, const char *end)
 {
-    const char *first = json_record_start(at, end);
-    return *at == '[' && (first == end || *first == '{');
+    if (*at != '[')
+        return false;
+    const char *first = json_record_start(at, end), *last = end - 1;
+    while (g_ascii_isspace(*last))
+        last--;
+    return *last == ']' && (first == end || *first == '{');
 }
 
 static bool take_record(Parser *parser)
@@ -297,9 +301,12 @@ bool json_next_row(Parser *parser, size_t row)
         parser->list_end = parser->at;
         parser->at = scan->at;
     } else if (!ok || (scan->at < scan->end && !json_expected(scan, "the end of the line"))) {
-        parser_reject_record(parser,
-                             text_concat(&parser->scratch, "is not one JSON object",
-                                         parser->source->format.multi_line ? ": " : " on one line: ", error.message));
+        bool by_lines = !parser->source->format.multi_line,
+             may_go_on = by_lines && parser->record.line == 1 && (scan->at == scan->end || *scan->start == '[');
+        parser_reject_record(
+            parser,
+            text_concat(&parser->scratch, "is not one JSON object", by_lines ? " on one line: " : ": ", error.message,
+                        may_go_on ? ". If records span lines, give the table `json: {multi_line: true}`" : ""));
     }
     return true;
 }

@@ -443,3 +443,15 @@ def test_only_permitted_folders_are_read(lake, tmp_path):
     (lake.root / "link").symlink_to(outside / "secret")
     assert "is a link" in only(findings(lake.crawl()))
     assert lake.names() == []
+
+
+def test_a_job_reads_a_withheld_folder_without_showing_it_to_engines(lake):
+    lake.crawl(DAY_ONE)
+    lake.crawl({"t/day=2/a.csv": "count,id\n50,3\n"})
+    write(lake.root, {"t/day=3/a.csv": "id,count\n4,60\n"})
+    job = {"name": lake.db, "sources": {"t": f"{lake.db}.t"}, "sql": "FROM t", "target": {"table": f"{lake.db}.out"}}
+    lake.skep.cli("apply", "-", input=json.dumps({"jobs": [job]}))
+    for expected in 4, 0:
+        assert json.loads(lake.skep.cli("run", lake.db, "--json").stdout)["Report"]["RowsOut"] == expected
+    registered = lake.glue.get_partitions(DatabaseName=lake.db, TableName="t")["Partitions"]
+    assert [partition["Values"] for partition in registered] == [["1"], ["3"]]

@@ -166,13 +166,15 @@ def test_keys_match_in_any_case_and_unknown_ones_are_logged(child):
     [
         ('{"id": 1}\n{"id": 2', "line 2: '{\"id\": 2' is not one JSON object on one line"),
         ('{"id": 1} 2', "expected the end of the line"),
+        ('[{"id": 1},{"id": 2}', "expected an object"),
+        ('[\n  {"id": 1}\n]', "give the table `json: {multi_line: true}`"),
         ("[1, 2]", "expected an object"),
         ('{"id": 1, "ID": 2}', "a key that its object has twice"),
         (b'{"s": "caf\xe9"}', "is not UTF-8"),
         ('{"id": 1}'.encode("utf-16"), "is UTF-16"),
         (gzip.compress(b'{"id": 1}\n' * 99, mtime=0)[:-9], "cut short"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_broken_json_fails(child, content, message):
     with fails(message):
@@ -436,7 +438,8 @@ def test_json_records_need_not_have_a_line_each(child, multi_line, spell):
     [
         ('[\n{"id":\n1},\n{"id": "x"}]', "line 4, column id"),
         ('[{"id": 1},\n7]', "line 2: '7]' is not one JSON object"),
-        ('[{"id": 1},\n{"id": 2', "line 2: '{\"id\": 2' is not one JSON object"),
+        ('[{"id": 1},\n{"id": 2}\n', "its JSON array is never closed"),
+        ('{"id": 1}\n{"id": 2', "line 2: '{\"id\": 2' is not one JSON object"),
     ],
 )
 def test_a_fault_in_json_that_spans_lines_is_named_by_its_line(child, text, message):
