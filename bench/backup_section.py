@@ -58,7 +58,7 @@ def measure_litestream(settings: Settings) -> None:
         machines = [Machine(settings.folder / f"machine{n}", minio, bucket) for n in range(settings.rounds + 1)]
         running.enter_context(machines[0])
         for number, (old, new) in enumerate(itertools.pairwise(machines)):
-            running.callback(lambda machine: machine.process and machine.kill(), new)
+            running.callback(new.kill)
             old.thrift().create_database(database(f"before{number}"))
             wait_for_replica(old, settings.folder)
             # The kills fall evenly across Litestream's interval of a second.

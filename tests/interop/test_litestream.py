@@ -25,8 +25,7 @@ def test_recovery_on_another_machine(minio, bucket, tmp_path, capsys):
             wait_for_replica(new, tmp_path)
             expected = databases(new)
         finally:
-            if new.process:
-                new.kill()
+            new.kill()
     third.recover()
     with third:
         assert databases(third) == expected, "the second machine went on replicating"

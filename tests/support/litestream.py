@@ -44,6 +44,8 @@ class Machine(Skep):
         return ["setsid", "sh", "-c", f"exec {SERVE}"]
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
+        if not self.process:
+            return 0
         if self.running and how == signal.SIGKILL:
             os.killpg(self.pid, how)
         status = super().stop(how)
@@ -98,7 +100,7 @@ def wait_for_replica(server: Machine, scratch: Path) -> None:
 
     def has_them() -> bool:
         copy = scratch / f"probe-{time.monotonic_ns()}.db"
-        command = ["litestream", "restore", "-config", "litestream.yml", "-o", copy, server.data / "skep.db"]
+        command = ["litestream", "restore", "-config", "litestream.yml", "-o", str(copy), f"{server.data}/skep.db"]
         if subprocess.run(
             command, cwd=server.root, env=server.environment(), capture_output=True, check=False
         ).returncode:
