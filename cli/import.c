@@ -159,10 +159,11 @@ static bool post(Import *import, ImportKind kind, Bytes objects)
     g_autofree char *encoded = g_base64_encode((const guchar *)objects.data, objects.size);
     json_t *reply, *item;
     size_t i;
-    if (!client_call(invocation, "POST", "/v1/import",
-                     json_pack("{sssssb}", "Kind", import_kinds[kind].name, "Objects", encoded, "Replace",
-                               option_is_set(invocation, "replace")),
-                     &reply))
+    /* None of it needs escaping, which Jansson would spend a quarter of the import's time on. */
+    g_autofree char *body = g_strconcat("{\"Kind\":\"", import_kinds[kind].name,
+                                        "\",\"Replace\":", option_is_set(invocation, "replace") ? "true" : "false",
+                                        ",\"Objects\":\"", encoded, "\"}", NULL);
+    if (!client_send(invocation, "POST", "/v1/import", "application/json", body, &reply))
         return false;
     for (ImportKind counted = 0; counted < IMPORT_KINDS; counted++) {
         ImportTally *tally = &import->total.tallies.items[counted];
