@@ -95,7 +95,7 @@ console-tests: all
 # Only the tables go to standard output. BENCH_ARGS=--help lists the options.
 bench:
 	@scripts/install-packages bench
-	@scripts/install-tools interop litestream
+	@scripts/install-tools interop trino litestream
 	@scripts/install-duckdb
 	@$(MAKE) $(PARALLEL) build/skep build/bench/replay build/bench/floor build/bench/crawl_floor >&2
 	@PYTHONPATH=tests $(TOOLS)/interop/bin/python bench/run.py $(BENCH_ARGS)

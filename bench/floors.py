@@ -1,12 +1,15 @@
-"""The machine's floors: a loopback round trip and a durable commit."""
+"""The machine's floors: a loopback round trip, a durable commit, and the rate at which bytes move."""
 
+import socket
 import statistics
 import subprocess
+import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import report
-from support.loopback import accepts_connections, free_port, safe_environment
+from support.loopback import HOST, accepts_connections, free_port, safe_environment
 from support.process import Server
 from wire import PROGRAMS, Connections, median_latency, median_wall_time
 
@@ -58,3 +61,20 @@ def measure_floors(folder: Path) -> Floors:
             for clients in (1, MANY_CLIENTS)
         )
     return Floors(median_latency(one), median_wall_time(many), statistics.median(map(int, commits.split())) / 1e9)
+
+
+def measure_bandwidth() -> float:
+    """Bytes a second between two threads over loopback."""
+    piece, space, total = bytes(128 << 10), bytearray(256 << 10), 1 << 30
+    with socket.create_server((HOST, 0)) as listener, socket.create_connection(listener.getsockname()) as receiver:
+
+        def send() -> None:
+            with listener.accept()[0] as sender:
+                for _ in range(total // len(piece)):
+                    sender.sendall(piece)
+
+        threading.Thread(target=send).start()
+        start = time.perf_counter()
+        while receiver.recv_into(space):
+            pass
+        return total / (time.perf_counter() - start)

@@ -51,8 +51,12 @@ def verdict(is_met: bool) -> str:
     return MET if is_met else MISSED
 
 
+def progress(what: str) -> None:
+    print(what, file=sys.stderr, flush=True)
+
+
 @contextmanager
 def step(what: str) -> Iterator[None]:
     start = time.monotonic()
     yield
-    print(f"[{time.monotonic() - start:6.2f} s] {what}", file=sys.stderr, flush=True)
+    progress(f"[{time.monotonic() - start:6.2f} s] {what}")

@@ -11,10 +11,13 @@ from pathlib import Path
 
 import access_section
 import backup_section
+import bookmark_section
 import commit_section
 import crawl_section
+import features_section
 import glue_section
 import jobs_section
+import planning_section
 import repair_section
 import report
 import scale_section
@@ -24,8 +27,11 @@ from settings import JOB_MEGABYTES, SERVERS, Settings
 SECTIONS: dict[str, Callable[[Settings], None]] = {
     "thrift": thrift_section.run,
     "scale": scale_section.run,
+    "features": features_section.run,
     "glue": glue_section.run,
     "access": access_section.run,
+    "planning": planning_section.run,
+    "bookmark": bookmark_section.run,
     "repair": repair_section.run,
     "crawl": crawl_section.run,
     "crawl-minio": crawl_section.run_on_minio,
@@ -53,10 +59,16 @@ def parse_arguments() -> argparse.Namespace:
     usual = ",".join(name for name in SECTIONS if name not in ON_REQUEST)
     add("--sections", type=names_among(SECTIONS), default=usual, help="what to measure")
     add("--servers", type=names_among(SERVERS), default=",".join(SERVERS), help="what to measure it on")
-    add("--calls", type=re.compile, default=".", help="a regular expression that picks rows of thrift and glue")
+    add(
+        "--calls",
+        type=re.compile,
+        default=".",
+        help="a regular expression that picks rows of thrift, glue and features",
+    )
     add("--warm-up-rounds", type=int, default=8, help="rounds of calls before the timed ones")
     add("--rounds", type=int, default=5, help="timed rounds of calls; in glue, seconds of load")
     add("--job-megabytes", type=int, default=JOB_MEGABYTES, help="the JSON lines that a job reads")
+    add("--scale", type=int, default=100, help="the large catalog of features, as a multiple of the small one")
     add("--folder", type=Path, default="/var/tmp", help="a folder on the disk to measure")
     arguments = parser.parse_args()
     if min(arguments.rounds, arguments.job_megabytes) < 1 or arguments.warm_up_rounds < 0:
@@ -94,6 +106,7 @@ def main() -> None:
                     arguments.warm_up_rounds,
                     arguments.rounds,
                     arguments.job_megabytes,
+                    arguments.scale,
                 )
             )
 

@@ -21,3 +21,4 @@ class Settings:
     warm_up_rounds: int
     rounds: int
     job_megabytes: int
+    scale: int
