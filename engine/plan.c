@@ -19,7 +19,8 @@ static const Shape plan_target_shape = STRUCT_SHAPE(PlanTarget,
     FIELD(PlanTarget, 2, partition_by, &strings_shape),
     FIELD(PlanTarget, 3, key, &strings_shape),
     FIELD(PlanTarget, 4, file_size, &i64_shape),
-    FIELD(PlanTarget, 5, max_partitions, &i64_shape));
+    FIELD(PlanTarget, 5, max_partitions, &i64_shape),
+    FIELD(PlanTarget, 6, needs_file, &bool_shape));
 
 static const Shape rewrite_shape = STRUCT_SHAPE(Rewrite,
     FIELD(Rewrite, 1, files, &input_files_shape),

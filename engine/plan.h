@@ -43,6 +43,7 @@ typedef struct {
     Strings partition_by;
     Strings key; /* of a merge. PLAN_TRANSFORM fails if two of its rows have one key in one partition. */
     int64_t file_size, max_partitions; /* never 0 */
+    bool needs_file; /* without partitions or rows it still gets one, which replaces those that the table has */
 } PlanTarget;
 
 /* Parquet files of one partition, to be read by the columns of `target->table`, which is set and already evolved. With

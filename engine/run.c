@@ -97,6 +97,7 @@ static bool compute(Attempt *attempt)
     attempt->target.key = target->key;
     attempt->target.file_size = target->file_size ? target->file_size : DEFAULT_FILE_SIZE;
     attempt->target.max_partitions = target->max_partitions ? target->max_partitions : DEFAULT_MAX_PARTITIONS;
+    attempt->target.needs_file = job_mode(job) == MODE_REPLACE_PARTITIONS && !target->partition_by.count;
     Plan plan = {.kind = attempt->options->dry_run ? PLAN_PREVIEW : PLAN_TRANSFORM,
                  .limits = job->limits,
                  .sources = attempt->selection.plans,

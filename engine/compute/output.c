@@ -218,6 +218,23 @@ static bool split_file(Session *session, const OutputFile *file, int64_t file_si
     return rows == file->rows || fail(session->error, ERROR_INTERNAL, "splitting a file changed its number of rows");
 }
 
+static bool write_empty_file(Session *session, const char *query, OutputFiles *files)
+{
+    const char *folder;
+    if (!scratch_folder(session, "out", &folder))
+        return false;
+    const char *file = text_concat(session->arena, folder, "/empty.parquet");
+    Rows written;
+    if (!session_rows(session,
+                      text_concat(session->arena, "COPY (FROM ", query, " LIMIT 0) TO '", file,
+                                  "' (FORMAT parquet, RETURN_STATS)"),
+                      &written))
+        return false;
+    EACH (row, written)
+        *list_add(session->arena, files) = (OutputFile){.file = file, .size = atoll(row->items[2])};
+    return true;
+}
+
 bool output_write(Session *session, const PlanTarget *target, const char *query, Output *output)
 {
     OutputFiles files = {0};
@@ -231,7 +248,7 @@ bool output_write(Session *session, const PlanTarget *target, const char *query,
         else if (!split_file(session, file, target->file_size, &output->files))
             return false;
     }
-    return true;
+    return files.count || !target->needs_file || write_empty_file(session, query, &output->files);
 }
 
 bool output_open(Session *session, const Output *output, const char **relation)

@@ -566,3 +566,12 @@ def test_files_that_a_log_governs_are_not_taken_for_plain_parquet(pipeline, log)
     assert refusal in line.compact("out", check=False).stderr
     assert refusal in line.failure("out")
     assert log == "_spark_metadata" or refusal in line.failure("copy")
+
+
+def test_an_unpartitioned_table_is_replaced_even_by_no_rows(line):
+    target = {"mode": "replace_partitions", "partition_by": []}
+    line.job("out", "SELECT id, v, p FROM events WHERE v = 'open'", target=target, quality="Rules = [ RowCount < 9 ]")
+    for state, expected in ("open", [(1, "a", "open")]), ("closed", []), ("open", [(1, "a", "open")]):
+        line.land((1, "a", state), key="all.json")
+        line.run("out")
+        assert line.rows("out") == expected
