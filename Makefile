@@ -186,7 +186,7 @@ build/sanitized/tests/unit/%_test: build/sanitized/tests/unit/%_test.o $(call ob
 		build/sanitized/libskep.a
 	@$(CC) $(STRICT) $(SANITIZE) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs cmocka)
 
-build/fuzz/libskep.a: $(call objects,fuzz,$(LIBRARY_SOURCES) build/migrations.c)
+build/fuzz/libskep.a: $(call objects,fuzz,$(LIBRARY_SOURCES) $(EMBEDDED))
 	@rm -f $@ && $(AR) rcs $@ $^
 
 build/fuzz/tests/fuzz/%_fuzz: build/fuzz/tests/fuzz/%_fuzz.o \

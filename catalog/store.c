@@ -205,7 +205,7 @@ bool catalog_end_read(Context *context, bool ok)
 
 bool catalog_wants_read_to_end(const Context *context)
 {
-    return context->connection->era != context->catalog->store->era;
+    return context->connection && context->connection->era != context->catalog->store->era;
 }
 
 bool store_begin_write(Context *context, bool synced)

@@ -159,7 +159,7 @@ bool guest_hold_reply(Guest *guest, size_t bytes, Error *error)
 {
     if (guest_hold(guest, IN_MEMORY, bytes, error))
         return true;
-    error_prefix(error, "the call was carried out, but its reply is dropped: ");
+    error_prefix(error, REPLY_DROPPED);
     return false;
 }
 

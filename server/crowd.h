@@ -17,6 +17,8 @@ enum {
     SPOOL_PER_MEMORY = 4,
 };
 
+#define REPLY_DROPPED "the call was carried out, but its reply is dropped: "
+
 typedef enum { IN_MEMORY, ON_DISK } Medium;
 
 typedef struct {

@@ -84,6 +84,8 @@ typedef struct {
     struct Outbox *outbox; /* NULL where the reply cannot be sent in pieces */
 } Peer;
 
+enum { REPLY_PIECE_BYTES = 128 << 10 };
+
 typedef struct Operation Operation;
 
 typedef struct {
@@ -120,7 +122,9 @@ bool reply_field(Call *call, int id, const Shape *shape, const void *value);
 void reply_begin(Call *call, WireType type);
 /* The same for a list. Returns where its count goes in `out`, for wire_set_u32. */
 size_t reply_begin_list(Call *call, WireType item_type);
-/* Sends what has been written, if the peer can take it in pieces; if not, fails once the reply is past its limit. */
+/* For a long reply that is built whole: fails once it is past its limit, or the port has no room for it. */
+MUST_CHECK bool reply_fits(Call *call);
+/* Sends what has been written, if the peer can take it in pieces; if not, it is reply_fits. */
 MUST_CHECK bool reply_flush(Call *call);
 
 /* Refuses any catalog but Hive's default one, whether in `catalog` or in a `@catalog#` prefix, which it takes off. */

@@ -23,7 +23,7 @@ typedef struct Outbox {
     size_t spooled;
 } Outbox;
 
-/* A piece of a reply, from inside READING. After a failure the connection must be closed. */
+/* A piece of a reply, from inside READING or not. After a failure the connection must be closed. */
 MUST_CHECK bool outbox_put(Outbox *outbox, Context *context, Bytes piece);
 /* The rest of a reply, or all of it. Returns once it is sent. */
 MUST_CHECK bool outbox_finish(Outbox *outbox, Bytes rest);

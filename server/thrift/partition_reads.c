@@ -9,7 +9,7 @@
 #include "server/thrift/statistics_calls.h"
 
 /* A list's count precedes it, so streaming costs a pass to count. Names are small, and wait longer to avoid it. */
-enum { PIECE_BYTES = 128 << 10, FIRST_PIECE_OF_NAMES = 4 << 20 };
+enum { FIRST_PIECE_OF_NAMES = 4 << 20 };
 
 typedef struct {
     Table *table;
@@ -97,7 +97,7 @@ static bool put_rows(Call *call, const Selection *selection, size_t count_at)
     bool names_only = selection->query.names_only, counted = false;
     bool has_additions =
         selection->arguments->wants_statistics || wants_privileges(selection->arguments, selection->table);
-    size_t count = 0, piece = names_only ? FIRST_PIECE_OF_NAMES : PIECE_BYTES;
+    size_t count = 0, piece = names_only ? FIRST_PIECE_OF_NAMES : REPLY_PIECE_BYTES;
     g_autoptr(PartitionCursor) cursor = partitions_open(call->context, selection->table, &selection->query);
     for (const PartitionRow *row; (row = partitions_next(cursor)); count++) {
         if (names_only)
@@ -111,7 +111,7 @@ static bool put_rows(Call *call, const Selection *selection, size_t count_at)
         if (!counted && call->peer->outbox) {
             wire_set_u32(out->data + count_at, partitions_total(cursor));
             counted = true;
-            piece = PIECE_BYTES;
+            piece = REPLY_PIECE_BYTES;
         }
         if (!reply_flush(call))
             return false;

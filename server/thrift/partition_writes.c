@@ -3,12 +3,23 @@
 #include "catalog/partitions.h"
 #include "catalog/tables.h"
 #include "schema/partition_name.h"
+#include "server/crowd.h"
 #include "server/thrift/partition_calls.h"
 
-static bool reply_partitions(Call *call, Partitions partitions)
+MUST_CHECK static bool reply_partitions(Call *call, Partitions partitions)
 {
+    size_t count_at = reply_begin_list(call, WIRE_STRUCT);
+    wire_set_u32(call->out->data + count_at, partitions.count);
     partitions_for_hive(call->arena, partitions);
-    return reply(call, &partitions_shape, &partitions);
+    /* They share their columns in memory, so their bytes can dwarf both that and the request. */
+    EACH (partition, partitions) {
+        wire_encode(call->out, &partition_shape, partition, WIRE_CLIENT);
+        if (call->out->size >= REPLY_PIECE_BYTES && !reply_flush(call)) {
+            error_prefix(call->error, REPLY_DROPPED);
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool reply_first(Call *call, Partitions partitions)
@@ -66,7 +77,8 @@ static bool add_req(Call *call, Arguments *arguments)
         return false;
     if (!wants_result(arguments))
         return true;
-    reply_partitions(call, arguments->partitions);
+    if (!reply_partitions(call, arguments->partitions))
+        return false;
     if (arguments->shares_columns && arguments->partitions.count > 0) {
         wire_put_field(call->out, WIRE_LIST, 3);
         wire_encode(call->out, &columns_shape, &arguments->partitions.items[0].descriptor->columns, WIRE_CLIENT);

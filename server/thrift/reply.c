@@ -50,13 +50,12 @@ bool reply_finished(Call *call)
     return reply(call, &progress_shape, &(Progress){call->operation->name, true});
 }
 
-static bool keep_whole(Call *call)
+bool reply_fits(Call *call)
 {
     if (call->out->size > THRIFT_LARGEST_WHOLE_REPLY)
-        return fail(call->error, ERROR_TOO_LARGE,
-                    "the reply would pass %d MB, the limit for framed and HTTP transports: ask for less, or use a "
-                    "plain connection",
-                    THRIFT_LARGEST_WHOLE_REPLY >> 20);
+        return fail(call->error, ERROR_TOO_LARGE, "the reply would pass the limit of %d MB: ask for less%s",
+                    THRIFT_LARGEST_WHOLE_REPLY >> 20,
+                    call->peer->outbox ? "" : ", or get partitions through a plain connection");
     /* This is called for each row, and the count takes a lock. */
     return !call->peer->guest || guest_hold(call->peer->guest, IN_MEMORY, call->out->size >> 20 << 20, call->error);
 }
@@ -64,7 +63,7 @@ static bool keep_whole(Call *call)
 bool reply_flush(Call *call)
 {
     if (!call->peer->outbox)
-        return keep_whole(call);
+        return reply_fits(call);
     call->has_sent = true;
     Bytes written = buffer_bytes(call->out);
     call->out->size = 0;

@@ -77,22 +77,28 @@ static bool list_by_filter(Call *call, Arguments *arguments)
 
 static bool put_named_tables(Call *call, const char *database, Strings names, const Pattern *pattern, size_t *count)
 {
-    EACH (name, names) {
+    Arena scratch = {0};
+    Context *context = call->context;
+    context->arena = &scratch;
+    bool ok = true;
+    for (size_t i = 0; ok && i < names.count; i++, arena_reset(&scratch)) {
         Table *table;
-        if (!pattern_matches(pattern, *name))
+        if (!pattern_matches(pattern, names.items[i]))
             continue;
-        if (table_get(call->context, database, *name, &table)) {
-            table_for_hive(call->arena, table);
+        if (table_get(context, database, names.items[i], &table)) {
+            table_for_hive(&scratch, table);
             wire_encode(call->out, &table_shape, table, WIRE_CLIENT);
             ++*count;
-        } else if (!error_forgive_missing(call->error)) {
-            return false;
+            ok = reply_fits(call);
+        } else {
+            ok = error_forgive_missing(call->error);
         }
     }
-    return true;
+    context->arena = call->arena;
+    arena_release(&scratch);
+    return ok;
 }
 
-/* Hive 4 lists tables this way, and takes the database's name as a pattern too. */
 static bool put_matching_tables(Call *call, const char *database_pattern, const Pattern *pattern, size_t *count)
 {
     Databases databases;

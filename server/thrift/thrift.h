@@ -6,7 +6,7 @@
 
 enum {
     THRIFT_LARGEST_REQUEST = 100 << 20,
-    THRIFT_LARGEST_WHOLE_REPLY = 256 << 20, /* framed or over HTTP; a plain connection streams, without limit */
+    THRIFT_LARGEST_WHOLE_REPLY = 256 << 20, /* a plain connection streams partitions, without limit */
 };
 
 typedef struct ThriftServer ThriftServer;

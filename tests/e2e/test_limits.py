@@ -182,6 +182,21 @@ def test_announcing_a_huge_message_takes_no_memory(private_skep):
         assert private_skep.memory("VmHWM") < 100 * MB
 
 
+def test_a_small_call_cannot_fill_the_memory_with_its_reply(start_skep):
+    skep = start_skep("--transfer-memory", "8")
+    client = skep.thrift()
+    client.create_table(table("default", keys="n:int", sd__parameters={"padding": "x" * 200_000}))
+
+    def add(through, numbers):
+        bare = [ttypes.Partition([str(n)], "default", "t") for n in numbers]
+        return through.add_partitions_req(ttypes.AddPartitionsRequest("default", "t", bare, False, True)).partitions
+
+    assert [found.values for found in add(client, range(100))] == [[str(n)] for n in range(100)]
+    with pytest.raises(ttypes.MetaException, match="was carried out, but its reply is dropped"):
+        add(skep.thrift(framed=True), range(100, 400))
+    assert len(client.get_partition_names("default", "t", -1)) == 400
+
+
 def test_a_message_or_a_reply_without_room_is_refused(start_skep):
     skep = start_skep("--transfer-memory", "2")
     rest, client = Rest(skep.http_port), skep.thrift()
@@ -191,7 +206,7 @@ def test_a_message_or_a_reply_without_room_is_refused(start_skep):
     assert status == 503 and "--transfer-memory" in cause
     for name in "abc":
         client.create_table(table("default", name, parameters={"padding": "x" * MB}))
-    with pytest.raises(TApplicationException, match="its reply is dropped"):
+    with pytest.raises(TApplicationException, match="--transfer-memory"):
         skep.thrift().get_table_objects_by_name("default", ["a", "b", "c"])
     assert "its reply is dropped" in rest.send("GET", "/v1/databases/default/tables").fault()[2]
     assert client.get_all_databases() == ["default"]
