@@ -46,15 +46,17 @@ static bool start_backups(Catalog *catalog, Invocation *invocation)
 
 static void print_banner(const Catalog *catalog, const Listener *thrift, const Listener *http)
 {
+    const char *scheme = http->tls ? "https" : "http";
     fprintf(stderr,
             "skep " SKEP_VERSION " is ready\n"
             "  Thrift      thrift://%s%s\n"
             "  Glue, REST  %s://%s\n"
+            "  Console     %s://%s/\n"
             "  State       %s\n"
             "  Warehouse   %s\n"
             "Spark:  spark-sql --conf spark.hadoop.hive.metastore.uris=thrift://%s\n"
             "Trino:  hive.metastore.uri=thrift://%s\n",
-            thrift->address, thrift->tls ? " with TLS" : "", http->tls ? "https" : "http", http->address,
+            thrift->address, thrift->tls ? " with TLS" : "", scheme, http->address, scheme, http->address,
             catalog_data_folder(catalog), catalog_warehouse(catalog), thrift->address, thrift->address);
 }
 

@@ -90,6 +90,18 @@ bool worker_make_folder(Worker *worker, const char **folder)
            fail(context->error, ERROR_IO, "cannot make scratch folder '%s': %s", *folder, g_strerror(errno));
 }
 
+/* The child times its own phases, and says nothing until it is done. */
+static void announce(const Worker *worker, const Plan *plan)
+{
+    size_t files = 0;
+    EACH (source, plan->sources)
+        files += source->files.count;
+    EACH (rewrite, plan->rewrites)
+        files += rewrite->files.count;
+    run_set_progress(worker->active, "computing");
+    run_log(worker->active, "computing, from %zu file%s", files, files == 1 ? "" : "s");
+}
+
 bool worker_compute(Worker *worker, Plan *plan, Manifest *manifest)
 {
     Context *context = worker->context;
@@ -100,6 +112,7 @@ bool worker_compute(Worker *worker, Plan *plan, Manifest *manifest)
     strings_sort_unique(&plan->roots);
     *manifest = (Manifest){0};
     worker_phase(worker, NULL);
+    announce(worker, plan);
     Buffer output = {0};
     bool ok =
         worker_make_folder(worker, &plan->scratch) &&

@@ -78,3 +78,8 @@ export const words = (name) => name.charAt(0).toUpperCase() + name.slice(1).toLo
 export function formatName(name) {
   return ["csv", "json", "orc"].includes(name) ? name.toUpperCase() : words(name);
 }
+
+/** @param {string} source What made a version, or started a run. */
+export function sourceName(source) {
+  return { rest: "REST API", glue: "Glue API", after: "An earlier run" }[source] ?? words(source);
+}

@@ -57,7 +57,7 @@ function definition(crawler, triggers) {
       ["Next run", nextRun(crawler.Schedule?.NextTime, triggers)],
       ["Schedule", ui.code(crawler.Schedule?.ScheduleExpression)],
       ["Triggers", triggerList(triggers)],
-      ["Targets", places.map((place) => h("div", "", ui.code(place)))],
+      ["Targets", places.map((place) => h("div", "", ui.place(place)))],
       ["Excludes", ui.codes([...new Set(targets.flatMap((target) => target.Exclusions ?? []))])],
       ["Database", databaseLink(crawler)],
       ["Table prefix", ui.code(crawler.TablePrefix)],

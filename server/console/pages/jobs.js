@@ -58,7 +58,7 @@ function definition({ Definition: declared, ...job }, triggers) {
       ["Key", ui.codes(declared?.Target.Key)],
       ["Partitioned by", ui.codes(declared?.Target.PartitionBy)],
       ["Engine", declared ? declared.Engine && words(declared.Engine) : ui.code(job.Command?.Name)],
-      ["Script", ui.code(job.Command?.ScriptLocation)],
+      ["Script", ui.place(job.Command?.ScriptLocation)],
       ["Arguments", ui.assignments({ ...declared?.Arguments, ...job.DefaultArguments })],
       ["Retries", job.MaxRetries ? String(job.MaxRetries) : null],
       ["Timeout", job.Timeout ? counted(job.Timeout, "minute") : null],

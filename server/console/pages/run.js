@@ -14,6 +14,11 @@ import { jobFindings } from "./run/job.js";
 /** @import { View } from "../lib/view.js" */
 /** @typedef {{figures: [string, Child][], cards: Child, phases?: Record<string, number>}} Findings */
 
+/** @type {Texts} */
+const TITLES = { job: "Run", crawler: "Crawl" };
+/** @type {Texts} */
+const OWNERS = { compaction: "Table", evaluation: "Table", crawl: "Database", "dry run": "Of" };
+
 /** @param {Record<string, number>} [phases] In milliseconds. */
 function phaseCard(phases = {}) {
   const total = Object.values(phases).reduce((sum, milliseconds) => sum + milliseconds, 0) || 1;
@@ -35,7 +40,7 @@ function details(run) {
   return card(
     { title: "Details" },
     facts([
-      [words(run.Kind), owner ? anchor(owner, run.JobName) : run.JobName],
+      [OWNERS[run.Kind] ?? words(run.Kind), owner ? anchor(owner, run.JobName) : run.JobName],
       ["Started by", causeOf(run)],
       ["Started", timestamp(run.StartedOn)],
       ["Ended", run.CompletedOn ? timestamp(run.CompletedOn) : null],
@@ -51,7 +56,7 @@ function outcome({ ErrorMessage, JobRunState, Report }) {
   if (!ErrorMessage) return null;
   const [name, tone, picture] = lookOf(JobRunState);
   const isGate = Report?.Rules?.some((rule) => !rule.Passed) && !Report.Committed;
-  if (isGate) return callout(tone, "gate", "A quality gate failed, so nothing was published", ErrorMessage);
+  if (isGate) return callout(tone, "gate", "Failed gate", ErrorMessage);
   return callout(tone, picture, name, ErrorMessage);
 }
 
@@ -93,7 +98,7 @@ export async function runPage(view, id) {
   if (owner) trail.push([run.JobName, owner]);
   return [
     heading(view, {
-      title: `Run #${run.Id}`,
+      title: `${TITLES[run.Kind] ?? words(run.Kind)} #${run.Id}`,
       trail,
       badges: status(run.JobRunState, "badge"),
       actions: buttons(view, run),

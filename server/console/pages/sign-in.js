@@ -18,6 +18,12 @@ export function signInPage(onSignIn) {
     h("button", { type: "submit", class: "primary" }, "Sign in"),
     h("p", "muted small", "An operator makes one with ", code("skep key create"), ". Only this tab remembers it."),
   );
+  /* `skep key create` prints ID:SECRET, which may be pasted whole. */
+  id.addEventListener("input", (event) => {
+    if (event instanceof InputEvent && event.inputType === "insertText") return;
+    const [, first, rest] = /^([^:]+):(.+)$/.exec(id.value.trim()) ?? [];
+    if (rest) [id.value, secret.value] = [first, rest];
+  });
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     fault.textContent = "";

@@ -2,7 +2,7 @@
 import { h } from "../lib/dom.js";
 import { bytes, counted } from "../lib/format.js";
 import { link, path } from "../lib/links.js";
-import { anchor, card, facts, muted, tableLink } from "./widgets.js";
+import { anchor, card, facts, tableLink } from "./widgets.js";
 
 /**
  * @param {import("../lib/view.js").View} view
@@ -20,9 +20,14 @@ export async function loadBookmark(view, job) {
  * @param {string} [run] That the page is about.
  */
 export function bookmarkCard({ Sources, Run }, run) {
-  if (!Sources.length) return card({ title: "Bookmark" }, h("p", "note", "It is empty, so a run reads everything."));
+  if (!Sources.length) return card({ title: "Bookmark" }, h("p", "note", "No input is marked as consumed."));
   const consumed = Sources.map((source) =>
-    h("div", "", tableLink(source.Table), " ", muted(`${counted(source.Objects, "file")}, ${bytes(source.Bytes)}`)),
+    h(
+      "div",
+      "",
+      tableLink(source.Table),
+      h("p", "muted", `${counted(source.Objects, "file")}, ${bytes(source.Bytes)}`),
+    ),
   );
   return card(
     { title: "Bookmark" },

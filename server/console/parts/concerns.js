@@ -16,7 +16,8 @@ export const CONCERNS = {
 
 /** @param {Concern} concern */
 export function explain({ Kind, Time, Size, Message }) {
-  if (Kind === "STALE") return Time ? `The last data arrived ${fromNow(Time)}.` : "No data has been seen to arrive.";
+  if (Kind === "STALE")
+    return `New data is overdue. ${Time ? `The last arrived ${fromNow(Time)}` : "None has been seen"}.`;
   if (!Size?.Files) return Message ?? "";
   const where = Size.Partitions ? ` in ${counted(Size.Partitions, "partition")}` : "";
   return `${counted(Size.Files, "file")}${where}, of ${bytes((Size.Bytes ?? 0) / Size.Files)} on average.`;

@@ -8,7 +8,7 @@ import { count } from "../lib/format.js";
 /**
  * @template Row
  * @typedef {[title: string, cell: (row: Row) => Child, classes?: string]} GridColumn The classes are `number`, `tight`
- * (as narrow as its text), `clip` (one line of what room is left) and `wide` (left out in a narrow window).
+ * (as narrow as its text), `clip` (one line of what room is left), `type` and `prose` (not too narrow), and `wide` (left out in a narrow window).
  */
 
 /**

@@ -1,6 +1,6 @@
 /** @file What the pages of jobs, crawlers and runs share. */
 import { h, joined } from "../lib/dom.js";
-import { brief, duration, UNKNOWN, words } from "../lib/format.js";
+import { brief, duration, sourceName, UNKNOWN, words } from "../lib/format.js";
 import { link } from "../lib/links.js";
 import { barChart } from "./charts.js";
 import { icon } from "./icons.js";
@@ -41,8 +41,7 @@ export const secondsOf = (run) => (run.CompletedOn ?? Date.now() / 1000) - run.S
 
 /** @param {Run} run */
 export function causeOf({ TriggerName, StartedBy = "" }) {
-  if (TriggerName) return `Trigger ${TriggerName}`;
-  return { rest: "REST API", glue: "Glue API" }[StartedBy] ?? words(StartedBy);
+  return TriggerName ? `Trigger ${TriggerName}` : sourceName(StartedBy);
 }
 
 /**

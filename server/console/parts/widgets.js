@@ -29,6 +29,9 @@ export const tableLink = (name) => anchor(link.qualified(name), name);
 /** @param {Child} text */
 export const code = (text) => text && h("code", "", text);
 
+/** @param {string | undefined} location If it must wrap, it does so after a slash. */
+export const place = (location) => location && code(location.split(/(?<=\/)(?!\/)/).map((part) => [part, h("wbr")]));
+
 /** @param {Child} text */
 export const muted = (text) => text && h("span", "muted", text);
 

@@ -23,12 +23,7 @@ function findingCard(view, title, all) {
       "div",
       "entry warn",
       icon("warning"),
-      h(
-        "div",
-        "",
-        h("p", "", joined([table && h("span", "strong", table), muted(code(File))], " ")),
-        h("p", "", Message),
-      ),
+      h("div", "", table && h("p", "strong", table), h("p", "", joined([code(File), Message], " "))),
       Kind !== "DRIFT" && badge(words(Kind)),
     ),
   );

@@ -29,7 +29,7 @@ function input({ Sources }) {
   if (!Sources.length) return null;
   const sources = grid(Sources, [
     ["Table", (source) => tableLink(source.Table)],
-    ["Partitions", (source) => count(source.Partitions), "number wide"],
+    ["Partitions", (source) => count(source.Partitions || undefined), "number wide"],
     ["Files", (source) => count(source.Files), "number"],
     ["Size", (source) => bytes(source.Bytes), "number"],
   ]);
@@ -79,7 +79,7 @@ export function jobFindings({ Report: report }) {
   if (!report || report.Empty) return { figures: [], cards: null, phases: report?.PhaseMilliseconds };
   return {
     figures: [
-      ["Rows read", brief(report.RowsIn)],
+      ["Rows read", report.RowsIn > 0 && brief(report.RowsIn)],
       ["Data read", bytes(report.BytesIn)],
       ["Rows written", report.Committed && brief(report.RowsOut)],
       ["Data written", report.Committed && bytes(report.BytesOut)],

@@ -109,16 +109,16 @@ export async function columnsCard(subject) {
   const keys = new Set(table.PartitionKeys.map((key) => key.Name));
 
   const nameOf = (/** @type {Line} */ { Name, depth, toggle }) =>
-    h("div", { class: "column", "data-depth": depth, "--depth": depth }, code(Name), toggle);
+    h("div", { class: "column", "data-depth": depth, "--depth": depth }, h("span", "", code(Name)), toggle);
   const typeOf = (/** @type {Line} */ { Name, depth, label }) =>
     h("div", "line", muted(code(label)), !depth && keys.has(Name) && badge("Partition key"));
   /** @type {GridColumn<Line>[]} */
   const cells = [
     ["Name", nameOf],
-    ["Type", typeOf],
+    ["Type", typeOf, "type"],
   ];
-  if (columns.some((column) => column.Comment)) cells.push(["Comment", (line) => line.Comment]);
-  if (statistics.size) cells.push(["Statistics", (line) => !line.depth && muted(statistics.get(line.Name))]);
+  if (columns.some((column) => column.Comment)) cells.push(["Comment", (line) => line.Comment, "prose"]);
+  if (statistics.size) cells.push(["Statistics", (line) => !line.depth && muted(statistics.get(line.Name)), "prose"]);
 
   const lines = columns.map((column) => ({ ...column, depth: 0, label: "" }));
   const placeholder = all.length > 1 ? `Filter ${count(all.length)} columns` : undefined;

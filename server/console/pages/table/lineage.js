@@ -1,4 +1,4 @@
-/** @file The graph around a table. Data flows from left to right, a column for each step. */
+/** @file The graph around a table. Data flows from left to right, or downwards in a narrow window. */
 import { h, svg } from "../../lib/dom.js";
 import { words } from "../../lib/format.js";
 import { link } from "../../lib/links.js";
@@ -8,58 +8,65 @@ import { card, empty } from "../../parts/widgets.js";
 
 const WIDTH = 156;
 const HEIGHT = 56;
-const COLUMN_GAP = 34;
-const ROW_GAP = 20;
+const STEP_GAP = 34;
+const NEIGHBOUR_GAP = 20;
 const DEEPEST = 10;
 
-/** @typedef {{x: number, y: number}} Place */
+/** @typedef {{along: number, across: number}} Extent A place or a size, along the flow and across it. */
 
 /**
- * The nodes come nearest first, and so already beside their neighbours. Each column is centred.
+ * The nodes come nearest first, and so already beside their neighbours. Each step is centred.
  * @param {LineageNode[]} nodes
+ * @param {Extent} size Of a node.
  */
-function layOut(nodes) {
-  const columns = Map.groupBy(nodes, (node) => node.Level);
-  const first = Math.min(...columns.keys());
-  const tallest = Math.max(...[...columns.values()].map((column) => column.length));
-  /** @type {Map<string, Place>} */
+function layOut(nodes, size) {
+  const steps = Map.groupBy(nodes, (node) => node.Level);
+  const first = Math.min(...steps.keys());
+  const broadest = Math.max(...[...steps.values()].map((step) => step.length));
+  /** @type {Map<string, Extent>} */
   const places = new Map();
-  for (const [level, column] of columns) {
-    for (const [row, node] of column.entries()) {
-      const y = (row + (tallest - column.length) / 2) * (HEIGHT + ROW_GAP);
-      places.set(node.Id, { x: (level - first) * (WIDTH + COLUMN_GAP), y });
+  for (const [level, step] of steps) {
+    for (const [at, node] of step.entries()) {
+      const across = (at + (broadest - step.length) / 2) * (size.across + NEIGHBOUR_GAP);
+      places.set(node.Id, { along: (level - first) * (size.along + STEP_GAP), across });
     }
   }
-  return {
-    places,
-    width: columns.size * (WIDTH + COLUMN_GAP) - COLUMN_GAP,
-    height: tallest * (HEIGHT + ROW_GAP) - ROW_GAP,
-  };
+  const along = steps.size * (size.along + STEP_GAP) - STEP_GAP;
+  return { places, whole: { along, across: broadest * (size.across + NEIGHBOUR_GAP) - NEIGHBOUR_GAP } };
 }
 
 /**
- * One that leads back, as when a job reads what it writes, goes round below.
- * @param {Place} from
- * @param {Place} to
+ * With the flow as x. One that leads back, as when a job reads what it writes, goes round the side.
+ * @param {Extent} from
+ * @param {Extent} to
+ * @param {Extent} size
  */
-function arrow(from, to) {
-  if (to.x <= from.x) {
-    const [x1, y1, x2, y2] = [from.x + WIDTH / 2, from.y + HEIGHT, to.x + WIDTH / 2, to.y + HEIGHT + 2];
+function arrow(from, to, { along, across }) {
+  if (to.along <= from.along) {
+    const [x1, y1, x2, y2] = [
+      from.along + along / 2,
+      from.across + across,
+      to.along + along / 2,
+      to.across + across + 2,
+    ];
     return svg("path", { d: `M${x1} ${y1}C${x1} ${y1 + 28} ${x2} ${y2 + 28} ${x2} ${y2}m-4 5l4-5l4 5` });
   }
-  const [x1, y1, x2, y2] = [from.x + WIDTH, from.y + HEIGHT / 2, to.x - 2, to.y + HEIGHT / 2];
+  const [x1, y1, x2, y2] = [from.along + along, from.across + across / 2, to.along - 2, to.across + across / 2];
   const middle = (x1 + x2) / 2 - 3;
   return svg("path", { d: `M${x1} ${y1}C${middle} ${y1} ${middle} ${y2} ${x2 - 6} ${y2}h6m-5-4l5 4l-5 4` });
 }
 
 /**
  * @param {LineageNode} node
- * @param {Place} place
+ * @param {number[]} place
  */
-function box({ Kind, Name, Level, DatabaseName = "", TableName = Name, Missing, LastRunState }, { x, y }) {
+function box({ Kind, Name, Level, DatabaseName = "", TableName = Name, Missing, LastRunState }, [x, y]) {
   const href = Kind === "table" ? `${link.table(DatabaseName, TableName)}/lineage` : link[Kind](Name);
   const [state, tone] = LastRunState ? lookOf(LastRunState) : [];
-  const about = Kind === "table" ? [DatabaseName, Missing && " · not made yet"] : [words(Kind), state && ` · ${state}`];
+  const about =
+    Kind === "table"
+      ? [DatabaseName, Missing && " · not made yet"]
+      : [words(Kind), tone !== "good" && state && ` · ${state}`];
   return h(
     "a",
     {
@@ -78,18 +85,31 @@ function box({ Kind, Name, Level, DatabaseName = "", TableName = Name, Missing, 
 
 /** @param {Lineage} lineage */
 function graph({ Nodes, Edges }) {
-  const { places, width, height } = layOut(Nodes);
-  const placeOf = (/** @type {string} */ id) => places.get(id) ?? { x: 0, y: 0 };
-  const size = { "--width": `${width}px`, "--height": `${height}px` };
-  const arrows = Edges.map((edge) => arrow(placeOf(edge.From), placeOf(edge.To)));
+  const isUpright = matchMedia("(width < 760px)").matches;
+  const size = isUpright ? { along: HEIGHT, across: WIDTH } : { along: WIDTH, across: HEIGHT };
+  const onScreen = (/** @type {Extent} */ { along, across }) => (isUpright ? [across, along] : [along, across]);
+  const { places, whole } = layOut(Nodes, size);
+  const placeOf = (/** @type {string} */ id) => places.get(id) ?? { along: 0, across: 0 };
+  const [width, height] = onScreen(whole);
+  const arrows = Edges.map((edge) => arrow(placeOf(edge.From), placeOf(edge.To), size));
   const canvas = h(
     "div",
-    { class: "canvas", ...size, "--node-width": `${WIDTH}px`, "--node-height": `${HEIGHT}px` },
-    svg("svg", { width, height, "aria-hidden": "true" }, arrows),
-    Nodes.toSorted((a, b) => a.Level - b.Level).map((node) => box(node, placeOf(node.Id))),
+    {
+      class: "canvas",
+      "--width": `${width}px`,
+      "--height": `${height}px`,
+      "--node-width": `${WIDTH}px`,
+      "--node-height": `${HEIGHT}px`,
+    },
+    svg(
+      "svg",
+      { width, height, "aria-hidden": "true" },
+      svg("g", { transform: isUpright && "matrix(0 1 1 0 0 0)" }, arrows),
+    ),
+    Nodes.toSorted((a, b) => a.Level - b.Level).map((node) => box(node, onScreen(placeOf(node.Id)))),
   );
-  const frame = h("div", "graph", canvas);
-  const { x, y } = placeOf(Nodes[0].Id);
+  const frame = h("div", isUpright ? "graph upright" : "graph", canvas);
+  const [x, y] = onScreen(placeOf(Nodes[0].Id));
   requestAnimationFrame(() => {
     const [left, top] = [canvas.offsetLeft + x + WIDTH / 2, canvas.offsetTop + y + HEIGHT / 2];
     frame.scrollTo(left - frame.clientWidth / 2, top - frame.clientHeight / 2);

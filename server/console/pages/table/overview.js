@@ -5,7 +5,7 @@ import { link, path } from "../../lib/links.js";
 import { runButton } from "../../parts/actions.js";
 import { levelChart } from "../../parts/charts.js";
 import { CONCERNS, explain } from "../../parts/concerns.js";
-import { callout, card, code, codes, facts, figures, snippet, split, when } from "../../parts/widgets.js";
+import { callout, card, code, codes, facts, figures, place, snippet, split, when } from "../../parts/widgets.js";
 import { columnsCard } from "./columns.js";
 
 /** @import { TableView } from "../table.js" */
@@ -25,6 +25,7 @@ function trouble({ view, table, summary }, concern) {
 
 /** @param {TableSummary} summary */
 function sizeFigures({ Size, Partitioned, LastDataTime }) {
+  if (!Partitioned && Size.Rows === undefined && Size.Bytes === undefined) return null;
   return [
     figures([
       ["Rows", brief(Size.Rows)],
@@ -67,7 +68,7 @@ function details({ table, summary }) {
   return card(
     { title: "Details" },
     facts([
-      ["Location", code(location)],
+      ["Location", place(location)],
       ["Format", summary.Format ? formatName(summary.Format) : code(storage?.SerdeInfo?.SerializationLibrary)],
       ["Type", table.TableType && words(table.TableType)],
       ["Schema", table.Pinned ? "Pinned by a definition file" : "Not pinned"],
@@ -96,7 +97,7 @@ export async function overviewTab(subject) {
   const query = table.ViewOriginalText && card({ title: "Query" }, snippet(table.ViewOriginalText));
   return [
     summary.Concerns.map((concern) => trouble(subject, concern)),
-    summary.Format !== "view" && sizeFigures(summary),
+    sizeFigures(summary),
     sizeCharts(Sizes.reverse()),
     split([columns, query], [details(subject), properties(table)]),
   ];

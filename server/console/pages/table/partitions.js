@@ -50,7 +50,7 @@ export async function partitionsTab({ view, route, table, summary }) {
   const top = (value = "2026-02-16") => {
     const example = `${key.Name} >= ${/int$/.test(key.Type ?? "") ? Number.parseInt(value, 10) || 0 : `'${value}'`}`;
     return {
-      title: counted(summary.Size.Partitions, "partition"),
+      title: `${filter ? "Filtered from " : ""}${counted(summary.Size.Partitions, "partition")}`,
       tools: h("div", "roomy", filterBox(view, "filter", "Filter partitions", `Filter, such as ${example}`)),
     };
   };

@@ -1,6 +1,6 @@
 /** @file A table's versions, and what differs between two of them. */
 import { h, joined } from "../../lib/dom.js";
-import { words } from "../../lib/format.js";
+import { sourceName, words } from "../../lib/format.js";
 import { grid, pageOf, pager } from "../../parts/grid.js";
 import { badge, card, code, empty, muted, when } from "../../parts/widgets.js";
 import { columnsOf } from "./columns.js";
@@ -17,7 +17,7 @@ const ECHOES = /^(spark\.sql\.sources\.schema|transient_lastDdlTime$)/;
  */
 function entry(view, { VersionId, ChangesSchema, Author, Source, UpdateTime }, chosen) {
   const href = view.linkWith({ to: VersionId, from: null, changes: null });
-  const maker = joined([Author, Source && (Author ? `through ${Source}` : `Through ${Source}`)], " ");
+  const maker = joined([Author, Source && sourceName(Source)], " · ");
   return h(
     "a",
     {
