@@ -24,10 +24,11 @@ typedef struct {
     LIST(Flow) flows;
 } Walk;
 
+/* A script may also name a folder. */
 static void add_table(Arena *arena, Strings *tables, const char *name)
 {
     name = text_lower(arena, name);
-    if (name && !strings_contain(*tables, name))
+    if (name && !strchr(name, '/') && !strings_contain(*tables, name))
         *list_add(arena, tables) = name;
 }
 
@@ -53,7 +54,10 @@ static bool read_reports(Context *context, Flow *flow)
             return false;
         if (!outcome.report)
             continue;
-        add_table(context->arena, &flow->writes, outcome.report->target);
+        /* A script may write several. */
+        g_auto(GStrv) targets = g_strsplit(outcome.report->target ? outcome.report->target : "", ", ", -1);
+        for (char **target = targets; *target; target++)
+            add_table(context->arena, &flow->writes, arena_strdup(context->arena, *target));
         EACH (source, outcome.report->sources)
             add_table(context->arena, &flow->reads, source->table);
     }

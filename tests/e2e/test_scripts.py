@@ -10,6 +10,7 @@ from support.access import Key, new_key
 from support.loopback import wait_until
 from support.pipeline import LocalStore, S3Store
 from support.proxy import s3_error
+from support.rest import Rest
 from support.scripts import COLUMNS, ENABLE, Lake, spark_options
 from support.skep import Skep
 
@@ -341,3 +342,14 @@ def test_a_crash_discards_what_is_not_committed_and_finishes_what_is(start_skep,
     run = lake.start()
     assert run.read() == []
     run.end()
+
+
+def test_a_scripts_lineage_is_the_tables_that_its_runs_used(lake):
+    lake.land(A)
+    run = lake.start()
+    run.read()
+    for name, is_table in ("out", True), ("other", True), ("folder", False):
+        run.write(name, A, is_table=is_table)
+    run.end()
+    graph = Rest(lake.skep.http_port)("GET", f"/v1/databases/{lake.db}/tables/events/lineage")
+    assert {node["TableName"] for node in graph["Nodes"] if node["Kind"] == "table"} == {"events", "out", "other"}

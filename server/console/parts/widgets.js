@@ -23,8 +23,8 @@ export const anchor = (href, ...content) => h("a", { href }, content);
  */
 export const subject = (kind, href, name) => h("a", { href, class: "subject" }, icon(kind), h("span", "", name));
 
-/** @param {string} name As DATABASE.TABLE. */
-export const tableLink = (name) => anchor(link.qualified(name), name);
+/** @param {string} name As DATABASE.TABLE, or the folder that a script names instead. */
+export const tableLink = (name) => (name.includes("/") ? place(name) : anchor(link.qualified(name), name));
 
 /** @param {Child} text */
 export const code = (text) => text && h("code", "", text);

@@ -1,5 +1,5 @@
 /** @file The report of a job's run, a compaction or an evaluation. */
-import { h } from "../../lib/dom.js";
+import { h, joined } from "../../lib/dom.js";
 import { brief, bytes, count, counted } from "../../lib/format.js";
 import { grid } from "../../parts/grid.js";
 import { icon } from "../../parts/icons.js";
@@ -44,7 +44,7 @@ function output({ Committed, Target, Partitions, FilesOut }) {
   return card(
     { title: "Written" },
     facts([
-      ["Table", tableLink(Target)],
+      ["Table", joined(Target.split(", ").map(tableLink), ", ")],
       ["Files", count(FilesOut)],
       ["Partitions", names && [names, more > 0 && muted(` and ${count(more)} more`)]],
     ]),
