@@ -183,7 +183,7 @@ Job *job_read(Reader *reader, const NodeEntry *item, const char *name)
 {
     size_t mistakes_before = reader->count;
     if (!read_mapping(reader, item, "a job", "name", "description", "sources", "sql", "quality", "target", "arguments",
-                      "limits", "schedule", "after", "timeout_seconds", "retries", "max_concurrent_runs"))
+                      "limits", "schedule", "after", "timeout_seconds", "retries", "max_concurrent_runs", "engine"))
         return NULL;
     const Node *map = item->value;
     Job *job = arena_new(reader->arena, Job);
@@ -194,6 +194,7 @@ Job *job_read(Reader *reader, const NodeEntry *item, const char *name)
     if (is_short(reader, sources, NODE_MAP))
         EACH (source, sources->value->entries)
             *list_add(reader->arena, &job->sources) = read_source(reader, source);
+    job->engine = read_choice(reader, entry_of(map, "engine"), &engine_shape);
     job->sql = read_text(reader, required_entry(reader, item, "a job", "sql"));
     job->quality = read_text(reader, entry_of(map, "quality"));
     job->target = read_target(reader, required_entry(reader, item, "a job", "target"));
@@ -217,6 +218,7 @@ void job_write(Arena *arena, const Job *job, Node *map)
 {
     node_add_text(arena, map, "name", job->name);
     node_add_text(arena, map, "description", job->description);
+    write_choice(arena, map, "engine", job->engine, &engine_shape);
     Node *sources = node_add(arena, map, "sources", NODE_MAP);
     EACH (source, job->sources)
         write_source(arena, source, node_add(arena, sources, source->name, NODE_MAP));

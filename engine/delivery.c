@@ -4,6 +4,10 @@
 #include "catalog/commit/marks.h"
 #include "catalog/scheduler.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
 /* Between these, a run can be stopped. */
 enum { UPLOAD_STEP_FILES = 64 };
 
@@ -18,12 +22,15 @@ SlotFile delivery_add(Delivery *delivery, SlotChange *change, const OutputFile *
 {
     Arena *arena = delivery->context->arena;
     const Staging *staging = &delivery->commit.staging;
+    size_t number = delivery->puts.count + delivery->copies.count;
     SlotFile staged = {.key = arena_printf(arena, "%s%s%05zu.snappy.parquet", staging->file_prefix,
-                                           change->replaces ? REWRITTEN_TAG : "", delivery->puts.count),
+                                           change->replaces ? REWRITTEN_TAG : "", number),
                        .size = file->size};
-    *list_add(arena, &delivery->puts) =
-        (ObjectPut){.path = text_concat(arena, staging_slot_place(arena, staging, change->slot.name), staged.key),
-                    .file = file->file};
+    const char *path = text_concat(arena, staging_slot_place(arena, staging, change->slot.name), staged.key);
+    if (file->is_in_store)
+        *list_add(arena, &delivery->copies) = (ObjectCopy){file->file, path, .size = file->size, .is_immutable = true};
+    else
+        *list_add(arena, &delivery->puts) = (ObjectPut){.path = path, .file = file->file};
     *list_add(arena, &change->staged) = staged;
     change->rows = (MaybeInt)SOME(change->rows.value + file->rows);
     if (report) {
@@ -31,6 +38,30 @@ SlotFile delivery_add(Delivery *delivery, SlotChange *change, const OutputFile *
         report->bytes_out += file->size;
     }
     return staged;
+}
+
+/* A local copy is a link, and Hadoop syncs nothing that it writes. */
+static bool sync_local(const char *path, Error *error)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    bool ok = (file >= 0 && fsync(file) == 0) || fail(error, ERROR_IO, "cannot sync '%s': %s", path, g_strerror(errno));
+    if (file >= 0)
+        close(file);
+    return ok;
+}
+
+static bool copy_within_store(const Delivery *delivery, ActiveRun *active)
+{
+    Context *context = delivery->context;
+    EACH (copy, delivery->copies)
+        if (place_is_local(copy->from) && !sync_local(copy->from, context->error))
+            return false;
+    for (size_t done = 0; done < delivery->copies.count; done += UPLOAD_STEP_FILES)
+        if (!run_may_go_on(active, context->error) ||
+            !objects_copy(catalog_storage(context->catalog), delivery->copies.items + done,
+                          MIN(delivery->copies.count - done, UPLOAD_STEP_FILES), context->error))
+            return false;
+    return true;
 }
 
 bool delivery_upload(Delivery *delivery, ActiveRun *active)
@@ -41,7 +72,7 @@ bool delivery_upload(Delivery *delivery, ActiveRun *active)
             !objects_put(catalog_storage(context->catalog), delivery->puts.items + done,
                          MIN(delivery->puts.count - done, UPLOAD_STEP_FILES), context->error))
             return false;
-    return run_may_go_on(active, context->error);
+    return copy_within_store(delivery, active) && run_may_go_on(active, context->error);
 }
 
 void delivery_close(Delivery *delivery)

@@ -1,4 +1,5 @@
-/* Takes files from a run's scratch folder to a table's staging folder, and on through the commit. */
+/* Takes files from a run's scratch folder, or from where Spark wrote them, to a table's staging folder, and on through
+ * the commit. */
 #pragma once
 
 #include "catalog/commit/commit.h"
@@ -10,6 +11,7 @@ typedef struct {
     Context *context;
     TableCommit commit;
     LIST(ObjectPut) puts;
+    LIST(ObjectCopy) copies;
 } Delivery;
 
 /* Checks the commit, and opens its staging folder if it has changes. */

@@ -6,6 +6,7 @@
 const Shape write_mode_shape = ENUM_SHAPE("append", "replace_partitions", "merge");
 const Shape resolve_shape = ENUM_SHAPE("fail", "cast", "quarantine", "truncate");
 const Shape rewritten_shape = ENUM_SHAPE("fail", "reread", "ignore");
+const Shape engine_shape = ENUM_SHAPE("embedded", "spark");
 
 /* clang-format off */
 const Shape resolutions_shape = MAP_SHAPE(Resolution, column, &string_shape, action, &resolve_shape);
@@ -45,7 +46,8 @@ const Shape job_shape = STRUCT_SHAPE(Job,
     FIELD(Job, 10, after, &strings_shape, .json = "After"),
     FIELD(Job, 11, timeout_seconds, &i64_shape, .json = "TimeoutSeconds"),
     FIELD(Job, 12, retries, &i64_shape, .json = "Retries"),
-    FIELD(Job, 13, max_concurrent_runs, &i64_shape, .json = "MaxConcurrentRuns"));
+    FIELD(Job, 13, max_concurrent_runs, &i64_shape, .json = "MaxConcurrentRuns"),
+    FIELD(Job, 14, engine, &engine_shape, .json = "Engine"));
 /* clang-format on */
 
 #define invalid(error, ...) fail(error, ERROR_INVALID_OBJECT, __VA_ARGS__)

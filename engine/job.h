@@ -9,10 +9,11 @@
 
 enum { DEFAULT_FILE_SIZE = 256 << 20, DEFAULT_MAX_PARTITIONS = 1000 };
 
-/* The numbers of these three are stored. */
+/* The numbers of these four are stored. */
 typedef enum { MODE_APPEND = 1, MODE_REPLACE_PARTITIONS, MODE_MERGE } WriteMode;
 typedef enum { RESOLVE_FAIL = 1, RESOLVE_CAST, RESOLVE_QUARANTINE, RESOLVE_TRUNCATE } Resolve;
 typedef enum { REWRITTEN_FAIL = 1, REWRITTEN_REREAD, REWRITTEN_IGNORE } RewrittenPolicy;
+typedef enum { ENGINE_EMBEDDED = 1, ENGINE_SPARK } Engine;
 
 typedef struct {
     const char *column;
@@ -52,6 +53,7 @@ typedef struct {
     JobTarget *target;
     Parameters arguments; /* defaults */
     Limits *limits;
+    MaybeInt engine; /* Engine */
 
     /* When it runs. engine/run.h pays these no heed. */
     const char *schedule;
@@ -59,7 +61,7 @@ typedef struct {
     int64_t timeout_seconds, retries, max_concurrent_runs;
 } Job;
 
-extern const Shape write_mode_shape, resolve_shape, rewritten_shape;
+extern const Shape write_mode_shape, resolve_shape, rewritten_shape, engine_shape;
 extern const Shape resolutions_shape, limits_shape, job_source_shape, job_target_shape, job_shape;
 
 /* The rules that need no catalog. Fails with ERROR_INVALID_OBJECT. */
@@ -74,6 +76,11 @@ static inline WriteMode job_mode(const Job *job)
 static inline const char *job_rejects_table(Arena *arena, const Job *job)
 {
     return job->target->rejects ? job->target->rejects : text_concat(arena, job->target->table, "_rejects");
+}
+
+static inline bool job_is_on_spark(const Job *job)
+{
+    return job && job->engine.value == ENGINE_SPARK;
 }
 
 /* Unless it says, the first source has a bookmark, except with replace_partitions. */

@@ -83,6 +83,7 @@ typedef struct {
     Strings values;   /* from PLAN_TRANSFORM */
     int64_t rewrite;  /* from PLAN_REWRITE: the index of the rewrite that made it */
     int64_t rows, size;
+    bool is_in_store; /* from Spark: `file` is an object in the table's own store, and not in `scratch` */
 } OutputFile;
 typedef LIST(OutputFile) OutputFiles;
 

@@ -5,6 +5,8 @@
 #include "catalog/scheduler.h"
 #include "engine/delivery.h"
 #include "engine/sources.h"
+#include "engine/spark/compute.h"
+#include "engine/spark/submit.h"
 #include "engine/target.h"
 
 enum { PREVIEW_ROWS = 20 };
@@ -14,6 +16,7 @@ typedef struct {
     const Job *job;
     const JobRunOptions *options;
     JobTarget rejects; /* without a table if no source quarantines */
+    SparkWork *spark;  /* NULL for the embedded engine */
     Hold *hold;
     Selection selection;
     PlanTarget target;
@@ -89,6 +92,12 @@ static bool select_input(Attempt *attempt)
     return ok;
 }
 
+static bool carry_out(const Attempt *attempt, Plan *plan, Manifest *manifest)
+{
+    return attempt->spark ? spark_compute(attempt->spark, plan, manifest)
+                          : worker_compute(attempt->worker, plan, manifest);
+}
+
 static bool compute(Attempt *attempt)
 {
     const Job *job = attempt->job;
@@ -107,7 +116,7 @@ static bool compute(Attempt *attempt)
                  .history = attempt->options->history,
                  .target = &attempt->target,
                  .preview_rows = PREVIEW_ROWS};
-    if (!worker_compute(attempt->worker, &plan, &attempt->manifest))
+    if (!carry_out(attempt, &plan, &attempt->manifest))
         return false;
     report_manifest(&attempt->manifest, attempt->worker->report);
     return true;
@@ -211,7 +220,7 @@ static bool merge(Attempt *attempt, const TableCommit *commit, FilesByChange gro
         *list_add(context->arena, &owners) = i;
     }
     Manifest merged = {0};
-    if (!owners.count || !worker_compute(attempt->worker, &plan, &merged))
+    if (!owners.count || !carry_out(attempt, &plan, &merged))
         return !owners.count;
     EACH (file, merged.output->files)
         if ((size_t)file->rewrite < owners.count)
@@ -327,6 +336,8 @@ static bool run_once(Context *context, ActiveRun *active, const Job *job, const 
     g_auto(Worker) worker = {.context = context, .active = active, .report = report};
     g_auto(Hold) hold = {.may_wait = worker_may_wait, .data = active};
     Attempt attempt = {.worker = &worker, .job = job, .options = options, .hold = &hold};
+    g_autoptr(SparkWork) spark = job_is_on_spark(job) ? spark_work_new(&worker, job, &attempt.rejects) : NULL;
+    attempt.spark = spark;
     *report = (RunReport){.target = text_lower(context->arena, job->target->table)};
     worker_phase(&worker, "waiting");
     if (!hold_tables(&attempt))
@@ -346,7 +357,8 @@ static bool run_once(Context *context, ActiveRun *active, const Job *job, const 
 bool job_run(Context *context, ActiveRun *active, const Job *job, const JobRunOptions *options, RunReport *report)
 {
     *report = (RunReport){0};
-    if (!job_check(context->arena, job, context->error))
+    if (!job_check(context->arena, job, context->error) ||
+        (job_is_on_spark(job) && !spark_require(context->catalog, job->name, context->error)))
         return false;
     for (int redos = 0; !run_once(context, active, job, options, report); redos++) {
         if (context->error->code != ERROR_CONFLICT || report->committed || redos == MOST_REDOS)

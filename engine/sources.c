@@ -19,10 +19,11 @@ enum { PATHS_SHOWN = 100, SKIPPED_LOGGED = 20 };
 bool table_require_format(const Table *table, bool writes, Error *error)
 {
     FormatKind kind = table_format(table).kind;
-    const char *does = writes ? "skep writes only to Parquet tables" : "jobs read only CSV, JSON and Parquet tables";
+    const char *does =
+        writes ? "skep writes only to Parquet tables" : "jobs read only CSV, JSON, Parquet, ORC and Avro tables";
     if (table_is_view(table))
         return fail(error, ERROR_UNSUPPORTED, "%s.%s is a view, and %s", table->database, table->name, does);
-    if (kind != FORMAT_PARQUET && (writes || !format_is_text(kind))) {
+    if (kind != FORMAT_PARQUET && (writes || !kind || format_is_table_format(kind))) {
         const SerDe *serde = table->descriptor ? table->descriptor->serde : NULL;
         return fail(error, ERROR_UNSUPPORTED, "the format of table %s.%s is %s, and %s", table->database, table->name,
                     kind                      ? format_name(kind)
@@ -214,6 +215,16 @@ static bool list_unpartitioned(const Reading *reading)
            place_require_listable(catalog_storage(context->catalog), slot->place, context->error);
 }
 
+static bool require_engine(const Reading *reading)
+{
+    const Table *table = reading->listing->table;
+    FormatKind kind = table_format(table).kind;
+    return (kind != FORMAT_ORC && kind != FORMAT_AVRO) || job_is_on_spark(reading->request->job) ||
+           fail(reading->context->error, ERROR_UNSUPPORTED,
+                "the format of table %s.%s is %s, which only a job with `engine: spark` reads", table->database,
+                table->name, format_name(kind));
+}
+
 static bool list_source(const Reading *reading)
 {
     Context *context = reading->context;
@@ -223,7 +234,7 @@ static bool list_source(const Reading *reading)
     if (!table_name_parse(context->arena, reading->source->table, &name, context->error) ||
         !table_get(context, name.database, name.name, &listing->table) ||
         !READING(context, commit_require_published(context, listing->table, NULL)) ||
-        !table_require_format(listing->table, false, context->error) ||
+        !table_require_format(listing->table, false, context->error) || !require_engine(reading) ||
         !table_require_no_log(context, listing->table, false) || !table_require_known(context, listing->table) ||
         !filter_parse_with(context->arena, reading->source->where, FILTER_SQL, listing->table->partition_keys,
                            &reading->request->arguments, &filter, context->error) ||

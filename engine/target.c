@@ -70,6 +70,18 @@ bool target_get(Context *context, const JobTarget *target, Table **table)
            mark_require_known(context, place);
 }
 
+bool target_open_staging(Context *context, const JobTarget *target, Staging *staging)
+{
+    TableName name;
+    Table *stored;
+    const char *location;
+    if (!table_name_parse(context->arena, target->table, &name, context->error) ||
+        !target_get(context, target, &stored))
+        return false;
+    return stored ? staging_open(context, stored, staging)
+                  : new_location(context, target, name, &location) && staging_open_in(context, location, staging);
+}
+
 static bool define(Context *context, const char *job, const JobTarget *target, const Output *output, Table *table)
 {
     Arena *arena = context->arena;

@@ -22,3 +22,6 @@ MUST_CHECK bool target_fit(Context *context, const char *job, const JobTarget *t
  * with string keys, empty at first. */
 MUST_CHECK bool target_change_for(Context *context, TableCommit *commit, GHashTable *positions, Strings values,
                                   size_t *position);
+
+/* A staging folder of the table's, whether or not that exists yet. */
+MUST_CHECK bool target_open_staging(Context *context, const JobTarget *target, Staging *staging);

@@ -1,6 +1,7 @@
 /* A run of a stored job: finds what to run and with which arguments, and decides whether a failure is retried. */
 #include "catalog/metric_history.h"
 #include "definitions/job_yaml.h"
+#include "engine/spark/submit.h"
 #include "pipeline/script_runs.h"
 #include "storage/location.h"
 #include "storage/objects.h"
@@ -135,6 +136,8 @@ bool job_start(Context *context, const char *name, const RunOrder *order, bool d
     if (!stored_job_get(context, name, &stored) ||
         !(stored_job_is_script(&stored) && !dry_run ? script_run_check(context, &stored, order)
                                                     : require_sql(context, &stored)))
+        return false;
+    if (job_is_on_spark(stored.declared) && !spark_require(context->catalog, name, context->error))
         return false;
     JobRunOptions options = {.arguments = job_arguments(context->arena, &stored, stored.declared, order->arguments)};
     RunRequest request = {.kind = dry_run ? DRY_RUN_KIND : JOB_KIND,

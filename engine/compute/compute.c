@@ -66,28 +66,18 @@ static bool count_sources(Work *work)
     EACH (source, work->sources) {
         if (source->text && !text_source_finish(source))
             return false;
-        work->manifest->rows_in += source->rows;
-        for (size_t i = 0; i < source->width; i++)
-            if (source->casts[i])
-                *list_add(work->session.arena, &work->manifest->casts) =
-                    (CastCount){source->plan->name, source->row->members.items[i].name, source->casts[i]};
+        source_report(source, work->manifest);
     }
     return true;
 }
 
 static bool write_rejects(Work *work)
 {
-    static Column columns[] = {
-        {.name = "source", .type = "string"}, {.name = "file", .type = "string"},
-        {.name = "line", .type = "bigint"},   {.name = "column_name", .type = "string"},
-        {.name = "value", .type = "string"},  {.name = "reason", .type = "string"},
-        {.name = "record", .type = "string"},
-    };
     if (!work->rejects.count)
         return true;
     Session *session = &work->session;
     Output *output = work->manifest->rejects = arena_new(session->arena, Output);
-    output->columns = (Columns){columns, G_N_ELEMENTS(columns), 0};
+    output->columns = rejects_columns();
     PlanSource plan = {.name = "rejects",
                        .table = table_in_scratch(session->arena, FORMAT_JSON, output->columns, (Columns){0})};
     *list_add(session->arena, &plan.files) = (InputFile){.path = REJECTS_FILE, .size = ftello(work->rejects.file)};
@@ -98,30 +88,6 @@ static bool write_rejects(Work *work)
     const char *relation;
     return text_source_open(source, &relation) &&
            output_write(session, &(PlanTarget){.file_size = DEFAULT_FILE_SIZE}, relation, output);
-}
-
-static bool check_merge_key(Work *work, const char *staged)
-{
-    Session *session = &work->session;
-    Arena *arena = session->arena;
-    Strings names = {0}, shown = {0};
-    EACH (key, work->plan->target->key) {
-        *list_add(arena, &names) = sql_name(arena, *key);
-        *list_add(arena, &shown) = text_concat(arena, sql_literal(arena, *key), " || ' = ' || coalesce(",
-                                               sql_name(arena, *key), "::VARCHAR, 'NULL')");
-    }
-    EACH (key, work->manifest->output->partition_keys)
-        *list_add(arena, &names) = sql_name(arena, key->name);
-    Rows twice;
-    return session_rows(session,
-                        text_concat(arena, "SELECT concat_ws(', ', ", sql_join(arena, shown, ", "), "), count(*) FROM ",
-                                    staged, " GROUP BY ", sql_join(arena, names, ", "), " HAVING count(*) > 1 LIMIT 1"),
-                        &twice) &&
-           (!twice.count ||
-            fail(session->error, ERROR_INVALID_OBJECT,
-                 "the SQL returns %s rows with %.300s in one partition, so a merge cannot tell which to "
-                 "keep: choose one, as with QUALIFY row_number() OVER (PARTITION BY ... ORDER BY ...) = 1",
-                 twice.items[0].items[1], twice.items[0].items[0]));
 }
 
 static bool shape_output(Work *work, const char **shaped)
@@ -144,7 +110,7 @@ static bool check_output(Work *work)
     if (!has_rules(plan) && !plan->target->key.count)
         return true;
     return output_open(&work->session, work->manifest->output, &staged) &&
-           (!plan->target->key.count || check_merge_key(work, staged)) &&
+           output_check_key(&work->session, plan->target, work->manifest->output, staged) &&
            (!has_rules(plan) || quality_judge(&work->session, &work->ruleset, staged, plan->history, work->manifest)) &&
            end_phase(work, "quality");
 }

@@ -37,13 +37,13 @@ static void open_slot(Router *router, Destination *destination)
     *list_add(&router->arena, &router->slots) = destination->values;
 }
 
-static bool fail_as_too_many(const Router *router, Strings values, Error *error)
+bool output_fail_as_too_many(const PlanTarget *target, Columns keys, Strings values, Error *error)
 {
     Arena arena = {0};
     error_set(error, ERROR_TOO_LARGE,
               "the run would write more than %" PRId64 " partitions, such as %.200s. Partition by something coarser, "
               "such as a date, and not by an id; if so many are meant, raise the target's max_partitions",
-              router->target->max_partitions, partition_name(&arena, router->keys, values));
+              target->max_partitions, partition_name(&arena, keys, values));
     arena_release(&arena);
     return false;
 }
@@ -57,7 +57,7 @@ static bool add_destination(Router *router, const char *key, Destination **desti
         at += 1 + length;
     }
     if (g_hash_table_size(router->destinations) >= router->target->max_partitions)
-        return fail_as_too_many(router, (*destination)->values, error);
+        return output_fail_as_too_many(router->target, router->keys, (*destination)->values, error);
     g_hash_table_insert(router->destinations, arena_strdup(&router->arena, key), *destination);
     open_slot(router, *destination);
     return true;

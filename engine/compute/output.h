@@ -13,3 +13,9 @@ MUST_CHECK bool output_write(Session *session, const PlanTarget *target, const c
 
 /* The output's files as something to select from. */
 MUST_CHECK bool output_open(Session *session, const Output *output, const char **relation);
+
+/* Fails if the target has a key that occurs twice in a partition of `staged`, the output's files. */
+MUST_CHECK bool output_check_key(Session *session, const PlanTarget *target, const Output *output, const char *staged);
+
+/* Always false. `values` are those of a partition past the target's `max_partitions`. */
+bool output_fail_as_too_many(const PlanTarget *target, Columns keys, Strings values, Error *error);

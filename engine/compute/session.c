@@ -2,6 +2,7 @@
 #include "engine/compute/session.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -47,6 +48,14 @@ const char *sql_literal_list(Arena *arena, Strings texts)
 const char *session_new_name(Session *session)
 {
     return arena_printf(session->arena, "__skep_%d", ++session->names);
+}
+
+void session_note(const Session *session, const char *line)
+{
+    if (session->remote)
+        session->remote->note(session, line);
+    else
+        fprintf(stderr, "%s\n", line);
 }
 
 void session_raise(Session *session, const Error *error)
@@ -111,6 +120,8 @@ static bool execute(Session *session, const char *sql, bool streaming, DuckResul
 
 bool session_run(Session *session, const char *sql)
 {
+    if (session->remote)
+        return session->remote->rows(session, sql, &(Rows){0});
     DuckResult result = {0};
     bool ok = execute(session, sql, false, &result);
     duck.destroy_result(&result);
@@ -180,6 +191,8 @@ static bool collect_row(void *context, Strings row, Error *error)
 bool session_rows(Session *session, const char *sql, Rows *rows)
 {
     *rows = (Rows){0};
+    if (session->remote)
+        return session->remote->rows(session, sql, rows);
     return visit_rows(session, sql, false, collect_row, &(Collector){session->arena, rows});
 }
 
@@ -187,10 +200,12 @@ bool session_columns(Session *session, const char *query, QueryColumns *columns)
 {
     DuckResult result = {0};
     *columns = (QueryColumns){0};
+    if (session->remote)
+        return session->remote->columns(session, query, columns);
     bool ok = execute(session, text_concat(session->arena, "SELECT * FROM ", query, " LIMIT 0"), false, &result);
     for (size_t i = 0; ok && i < duck.column_count(&result); i++)
         *list_add(session->arena, columns) = (QueryColumn){arena_strdup(session->arena, duck.column_name(&result, i)),
-                                                           duck.column_logical_type(&result, i)};
+                                                           duck.column_logical_type(&result, i), NULL};
     duck.destroy_result(&result);
     return ok;
 }
@@ -208,6 +223,8 @@ static int64_t count_statements(Session *session, const char *text)
 
 bool session_subquery(Session *session, const char *text, const char **subquery)
 {
+    if (session->remote)
+        return session->remote->subquery(session, text, subquery);
     int64_t count = count_statements(session, text);
     DuckStatement statement = NULL;
     bool ok = (count != 1 && count != -1) || !duck.prepare(session->connection, text, &statement) ||

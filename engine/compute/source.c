@@ -71,6 +71,17 @@ static bool read_csv_options(Source *source)
     return true;
 }
 
+static void complete_format(Source *source)
+{
+    Format *format = &source->format;
+    if (format->kind == FORMAT_CSV && !format->delimiter)
+        format->delimiter = ',';
+    /* Spark heeds quotes in a CSV table of its own kind, though the SerDe has none. */
+    if (format->kind == FORMAT_CSV && !format->quote &&
+        text_equal_nocase(parameters_get(source->plan->table->parameters, "spark.sql.sources.provider"), "csv"))
+        format->quote = '"';
+}
+
 bool source_init(Source *source, Session *session, const PlanSource *plan, Rejects *rejects)
 {
     const Table *table = plan->table;
@@ -84,8 +95,9 @@ bool source_init(Source *source, Session *session, const PlanSource *plan, Rejec
         .rejects = rejects,
         .casts = arena_array(session->arena, int64_t, width),
     };
+    complete_format(source);
     FormatKind kind = source->format.kind;
-    if (!format_is_text(kind) && kind != FORMAT_PARQUET)
+    if (!session->remote && !format_is_text(kind) && kind != FORMAT_PARQUET)
         return fail(session->error, ERROR_UNSUPPORTED, "the format of %s.%s is %s; jobs read CSV, JSON and Parquet",
                     table->database, table->name, format_name(kind));
     if (!table_row_type(session->arena, table, &source->row, session->error))
@@ -107,7 +119,37 @@ Table *table_in_scratch(Arena *arena, FormatKind format, Columns columns, Column
     return arena_clone(arena, &table);
 }
 
-static bool fail_on(const Source *source, Record record, const Fault *fault, Error *error)
+Columns rejects_columns(void)
+{
+    static Column columns[] = {
+        {.name = "source", .type = "string"}, {.name = "file", .type = "string"},
+        {.name = "line", .type = "bigint"},   {.name = "column_name", .type = "string"},
+        {.name = "value", .type = "string"},  {.name = "reason", .type = "string"},
+        {.name = "record", .type = "string"},
+    };
+    return (Columns){columns, G_N_ELEMENTS(columns), 0};
+}
+
+void source_report(const Source *source, Manifest *manifest)
+{
+    manifest->rows_in += source->rows;
+    for (size_t i = 0; i < source->width; i++)
+        if (source->casts[i])
+            *list_add(source->session->arena, &manifest->casts) =
+                (CastCount){source->plan->name, source->row->members.items[i].name, source->casts[i]};
+}
+
+const char *source_json_key(const Source *source, Arena *arena, size_t column)
+{
+    const SerDe *serde = source->plan->table->descriptor->serde;
+    const char *name = source->row->members.items[column].name;
+    const char *key = serde && source->format.kind == FORMAT_JSON
+                          ? parameters_get(serde->parameters, text_concat(arena, "mapping.", name))
+                          : NULL;
+    return key ? key : name;
+}
+
+bool source_fail_on(const Source *source, Record record, const Fault *fault, Error *error)
 {
     Arena arena = {0};
     g_autofree char *shown = g_utf8_make_valid(fault->value.data, (gssize)MIN(fault->value.size, SHOWN_BYTES));
@@ -115,11 +157,13 @@ static bool fail_on(const Source *source, Record record, const Fault *fault, Err
         *at = g_ascii_iscntrl(*at) ? ' ' : *at;
     const TypeMember *column = fault->column < source->width ? &source->row->members.items[fault->column] : NULL;
     const char *name = column ? column->name : "\"*\"";
+    const char *unit = format_is_text(source->format.kind) ? "line" : "row";
+    const char *place = record.line ? arena_printf(&arena, ", %s %" PRId64, unit, record.line) : "";
     error_set(
-        error, ERROR_INVALID_OBJECT, "%s, %s %" PRId64 "%s: '%s%s' %s. To go on without it, give source '%s' %s",
-        source->plan->files.items[record.file].path, source->format.kind == FORMAT_PARQUET ? "row" : "line",
-        record.line, column ? arena_printf(&arena, ", column %s (%.80s)", name, type_format(&arena, column->type)) : "",
-        shown, fault->value.size > SHOWN_BYTES ? "..." : "", fault->problem, source->plan->name,
+        error, ERROR_INVALID_OBJECT, "%s%s%s: '%s%s' %s. To go on without it, give source '%s' %s",
+        source->plan->files.items[record.file].path, place,
+        column ? arena_printf(&arena, ", column %s (%.80s)", name, type_format(&arena, column->type)) : "", shown,
+        fault->value.size > SHOWN_BYTES ? "..." : "", fault->problem, source->plan->name,
         arena_printf(&arena, column ? "`resolve: {%s: cast}` or `quarantine`" : "`resolve: {%s: quarantine}`", name));
     arena_release(&arena);
     return false;
@@ -170,7 +214,7 @@ bool source_resolve(const Source *source, Record record, Faults faults, Tally *t
     }
     EACH (fault, faults) {
         if (source->resolve[fault->column] != RESOLVE_CAST)
-            return fail_on(source, record, fault, error);
+            return source_fail_on(source, record, fault, error);
         tally->casts[fault->column]++;
     }
     *keep = true;

@@ -40,6 +40,13 @@ typedef struct {
 /* Checks the plan's table and resolutions. */
 MUST_CHECK bool source_init(Source *source, Session *session, const PlanSource *plan, Rejects *rejects);
 
+/* The key under which JSON has the column; in other formats, its name. */
+const char *source_json_key(const Source *source, Arena *arena, size_t column);
+/* Adds its rows and its casts. */
+void source_report(const Source *source, Manifest *manifest);
+/* Those of every rejects table. */
+Columns rejects_columns(void);
+
 /* A table of these columns, for reading the run's own files as a source. */
 Table *table_in_scratch(Arena *arena, FormatKind format, Columns columns, Columns partition_keys);
 
@@ -69,10 +76,12 @@ typedef LIST(Fault) Faults;
 
 typedef struct {
     size_t file;
-    int64_t line; /* or row, from 1 */
+    int64_t line; /* or row, from 1; 0 if it is not known */
     Bytes text;
 } Record;
 
+/* Always false. */
+bool source_fail_on(const Source *source, Record record, const Fault *fault, Error *error);
 /* Does as `resolve` says with a record that has faults: fails, or quarantines it, or keeps it and counts the casts. */
 MUST_CHECK bool source_resolve(const Source *source, Record record, Faults faults, Tally *tally, bool *keep,
                                Error *error);

@@ -103,12 +103,8 @@ static void start_worker(DuckCall call)
     for (size_t i = 0; i < source->width; i++)
         if (source->resolve[i] == RESOLVE_TRUNCATE)
             cells_truncate(&worker->parser.row.members[i]);
-    const SerDe *serde = source->plan->table->descriptor->serde;
-    for (size_t i = 0; serde && source->format.kind == FORMAT_JSON && i < source->width; i++) {
-        Bytes *name = &worker->parser.row.members[i].name;
-        const char *key = parameters_get(serde->parameters, text_concat(&worker->arena, "mapping.", name->data));
-        *name = key ? bytes_of(key) : *name;
-    }
+    for (size_t i = 0; i < source->width; i++)
+        worker->parser.row.members[i].name = bytes_of(source_json_key(source, &worker->arena, i));
     for (uint64_t i = 0; i < duck.init_get_column_count(call); i++)
         *list_add(&worker->arena, &worker->columns) = duck.init_get_column_index(call, i);
     duck.init_set_init_data(call, worker, free_worker);
@@ -254,13 +250,6 @@ static void fill_chunk(DuckCall call, DuckChunk chunk)
 bool text_source_open(Source *source, const char **relation)
 {
     Session *session = source->session;
-    Format *format = &source->format;
-    if (format->kind == FORMAT_CSV && !format->delimiter)
-        format->delimiter = ',';
-    /* Spark heeds quotes in a CSV table of its own kind, though the SerDe has none. */
-    if (format->kind == FORMAT_CSV && !format->quote &&
-        text_equal_nocase(parameters_get(source->plan->table->parameters, "spark.sql.sources.provider"), "csv"))
-        format->quote = '"';
     TextSource *text = source->text = arena_new(session->arena, TextSource);
     text->function = session_new_name(session);
     text->files = arena_array(session->arena, FileProgress, source->files.count);

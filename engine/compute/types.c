@@ -185,6 +185,15 @@ Type *type_from_duck(Arena *arena, DuckType from, const char **lacking)
     return ok ? type : NULL;
 }
 
+Type *type_of_column(Arena *arena, const QueryColumn *column, const char **lacking)
+{
+    if (!column->spelled)
+        return type_from_duck(arena, column->type, lacking);
+    Type *type;
+    *lacking = text_concat(arena, "of a type that skep does not write, ", column->spelled, ": CAST it to another");
+    return type_parse(arena, column->spelled, &type, &(Error){0}) && is_readable(type) ? type : NULL;
+}
+
 static const Type *counterpart(const Type *wide, const Type *narrow, const TypeMember *member)
 {
     if (wide->kind != TYPE_STRUCT)

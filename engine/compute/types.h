@@ -15,5 +15,8 @@ DuckType type_to_duck(const Type *type);
  * in the way, and what to do. */
 Type *type_from_duck(Arena *arena, DuckType from, const char **lacking);
 
+/* The same, for a column of either engine's. */
+Type *type_of_column(Arena *arena, const QueryColumn *column, const char **lacking);
+
 /* Whether a CAST from `narrow` to `wide` keeps every value. */
 bool type_holds(Arena *arena, const Type *wide, const Type *narrow);

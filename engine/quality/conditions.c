@@ -60,12 +60,21 @@ bool condition_holds(const Condition *condition, double value, Series history)
     return is_defined && holds != condition->negated;
 }
 
-static const char *compare(Arena *arena, const char *value, TypeKind kind, const char *sign, const Operand *operand)
+static bool is_time(TypeKind kind)
 {
-    bool is_time = kind >= TYPE_DATE && kind <= TYPE_TIMESTAMP_LOCAL;
-    const char *text = text_concat(arena, value, "::VARCHAR");
-    const char *time = is_time ? text_concat(arena, "epoch_us(", value, ")")
-                               : text_concat(arena, "epoch_us(TRY_CAST(", text, " AS TIMESTAMPTZ))");
+    return kind >= TYPE_DATE && kind <= TYPE_TIMESTAMP_LOCAL;
+}
+
+const char *time_sql(Arena *arena, const Dialect *dialect, const char *value, TypeKind kind)
+{
+    return dialect->micros(
+        arena, is_time(kind) ? value : text_concat(arena, "TRY_CAST(", value, "::STRING AS ", dialect->instant, ")"));
+}
+
+static const char *compare(Arena *arena, const Dialect *dialect, const char *value, TypeKind kind, const char *sign,
+                           const Operand *operand)
+{
+    const char *text = text_concat(arena, value, "::STRING"), *time = time_sql(arena, dialect, value, kind);
     const char *number = type_is_number(kind) ? value : text_concat(arena, "TRY_CAST(", text, " AS DOUBLE)");
     switch (operand->kind) {
     case OPERAND_NULL:
@@ -73,15 +82,18 @@ static const char *compare(Arena *arena, const char *value, TypeKind kind, const
     case OPERAND_EMPTY:
         return text_concat(arena, text, " = ''");
     case OPERAND_BLANK:
-        return text_concat(arena, "regexp_full_match(", text, ", '\\s+')");
+        return dialect->matches(arena, text, "\\s+");
     case OPERAND_NOW:
-        return arena_printf(arena, "%s %s epoch_us(now()) + %.0f", time, sign, operand->number * 1e6);
+        return arena_printf(arena, "%s %s %s + %.0f", time, sign, dialect->micros(arena, "now()"),
+                            operand->number * 1e6);
     case OPERAND_TEXT:
-        if (is_time || *sign != '=')
-            return text_concat(arena, time, sign, "epoch_us(", sql_literal(arena, operand->text), "::TIMESTAMPTZ)");
+        if (is_time(kind) || *sign != '=')
+            return text_concat(arena, time, sign,
+                               dialect->micros(arena, text_concat(arena, dialect->literal(arena, operand->text),
+                                                                  "::", dialect->instant)));
         return type_is_number(kind)
-                   ? text_concat(arena, value, " = TRY_CAST(", sql_literal(arena, operand->text), " AS DOUBLE)")
-                   : text_concat(arena, text, " = ", sql_literal(arena, operand->text));
+                   ? text_concat(arena, value, " = TRY_CAST(", dialect->literal(arena, operand->text), " AS DOUBLE)")
+                   : text_concat(arena, text, " = ", dialect->literal(arena, operand->text));
     case OPERAND_NUMBER: /* as written, since a double would lose a long key's last digits */
         return text_concat(arena, number, " ", sign, " ", operand->text);
     default:
@@ -89,24 +101,25 @@ static const char *compare(Arena *arena, const char *value, TypeKind kind, const
     }
 }
 
-const char *condition_sql(Arena *arena, const Condition *condition, const char *value, TypeKind kind)
+const char *condition_sql(Arena *arena, const Dialect *dialect, const Condition *condition, const char *value,
+                          TypeKind kind)
 {
     const Operand *first = condition->operands.items;
     const char *negation = condition->negated ? "NOT " : "";
     if (condition->test == TEST_ORDER)
-        return compare(arena, value, kind, condition->order, first);
+        return compare(arena, dialect, value, kind, condition->order, first);
     if (condition->test == TEST_BETWEEN)
-        return text_concat(arena, negation, "(", compare(arena, value, kind, ">", first), " AND ",
-                           compare(arena, value, kind, "<", first + 1), ")");
+        return text_concat(arena, negation, "(", compare(arena, dialect, value, kind, ">", first), " AND ",
+                           compare(arena, dialect, value, kind, "<", first + 1), ")");
     if (condition->test == TEST_MATCHES)
-        return text_concat(arena, negation, "regexp_full_match(", value, "::VARCHAR, ", sql_literal(arena, first->text),
-                           ")");
+        return text_concat(arena, negation,
+                           dialect->matches(arena, text_concat(arena, value, "::STRING"), first->text));
     Strings tests = {0}, texts = {0};
     EACH (operand, condition->operands) {
         if (operand->kind == OPERAND_TEXT && type_is_text(kind))
-            *list_add(arena, &texts) = sql_literal(arena, operand->text);
+            *list_add(arena, &texts) = dialect->literal(arena, operand->text);
         else
-            *list_add(arena, &tests) = compare(arena, value, kind, "=", operand);
+            *list_add(arena, &tests) = compare(arena, dialect, value, kind, "=", operand);
     }
     if (texts.count)
         *list_add(arena, &tests) = text_concat(arena, value, " IN (", sql_join(arena, texts, ", "), ")");

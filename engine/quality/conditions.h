@@ -11,7 +11,11 @@ double operand_value(const Operand *operand, Series history);
 bool condition_holds(const Condition *condition, double value, Series history);
 
 /* True for a row that complies, and false or NULL for any other. `value` is SQL, of type `kind`. */
-const char *condition_sql(Arena *arena, const Condition *condition, const char *value, TypeKind kind);
+const char *condition_sql(Arena *arena, const Dialect *dialect, const Condition *condition, const char *value,
+                          TypeKind kind);
+
+/* SQL for the microseconds since 1970 of a date, a time, or text that is one; else NULL. */
+const char *time_sql(Arena *arena, const Dialect *dialect, const char *value, TypeKind kind);
 
 /* SQL as rules have it, made DuckDB's: `primary` is a name and no keyword, and backticks quote names. */
 const char *rule_sql(Arena *arena, const char *text);

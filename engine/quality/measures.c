@@ -5,8 +5,6 @@
 #include "engine/compute/types.h"
 #include "engine/quality/conditions.h"
 
-#define PRIMARY "\"primary\""
-
 typedef struct {
     const char *groups; /* the SQL that tells one from another */
     double rows, distinct, once;
@@ -15,6 +13,8 @@ typedef struct {
 typedef struct {
     Session *session;
     Arena *arena;
+    const Dialect *dialect;
+    const char *primary;
     QueryColumns columns;
     LIST(Frequencies) frequencies;
 } Gauge;
@@ -27,7 +27,7 @@ typedef struct {
     double rows; /* the value of `whole` */
 } Aggregate;
 
-/* SQL that DuckDB rejects fails its rule. A failure to read or to find memory fails the run. */
+/* SQL that the engine rejects fails its rule. A failure to read or to find memory fails the run. */
 static bool blame_rule(Gauge *gauge, Measure *measure)
 {
     Error *error = gauge->session->error;
@@ -64,11 +64,12 @@ static const QueryColumn *find_column(const Gauge *gauge, const char *name)
     return NULL;
 }
 
-static const char *join_names(Arena *arena, Strings names, const char *suffix, const char *separator)
+static const char *join_names(const Gauge *gauge, Strings names, const char *suffix, const char *separator)
 {
+    Arena *arena = gauge->arena;
     Strings quoted = {0};
     EACH (name, names)
-        *list_add(arena, &quoted) = text_concat(arena, sql_name(arena, *name), suffix);
+        *list_add(arena, &quoted) = text_concat(arena, gauge->dialect->name(arena, *name), suffix);
     return sql_join(arena, quoted, separator);
 }
 
@@ -84,16 +85,19 @@ static void test_type(DuckCall call, DuckChunk input, DuckVector output)
                     !cells_put_text(&cells, 0, (Bytes){duck_string_data(&texts[row]), texts[row].length}, true);
 }
 
-/* By skep's strict parser: DuckDB would take 1.5 for an integer. */
+/* By skep's strict parser: a CAST would take 1.5 for an integer. */
 static const char *has_type(Gauge *gauge, const char *value, const char *name)
 {
     Type *type = NULL;
     if (!type_parse(gauge->arena, name, &type, gauge->session->error))
         return "false";
+    const char *text = text_concat(gauge->arena, value, "::STRING");
+    if (gauge->session->remote)
+        return gauge->session->remote->has_type(gauge->session, text, type);
     DuckType result = duck.create_logical_type(DUCK_BOOLEAN);
     const char *function = session_add_function(gauge->session, 1, result, test_type, type);
     duck.destroy_logical_type(&result);
-    return text_concat(gauge->arena, function, "(", value, "::VARCHAR)");
+    return text_concat(gauge->arena, function, "(", text, ")");
 }
 
 /* NULL unless the rule tests each row. */
@@ -104,20 +108,19 @@ static const char *row_test(Gauge *gauge, const Rule *rule, const char *value, T
     case RULE_IS_COMPLETE:
     case RULE_COMPLETENESS:
     case RULE_IS_PRIMARY_KEY:
-        return join_names(arena, rule->columns, " IS NOT NULL", " AND ");
+        return join_names(gauge, rule->columns, " IS NOT NULL", " AND ");
     case RULE_COLUMN_VALUES:
-        return condition_sql(arena, &rule->row_condition, value, kind);
+        return condition_sql(arena, gauge->dialect, &rule->row_condition, value, kind);
     case RULE_COLUMN_LENGTH:
-        return condition_sql(arena, &rule->row_condition,
-                             text_concat(arena, "coalesce(length(", value, "::VARCHAR), 0)"), TYPE_BIGINT);
+        return condition_sql(arena, gauge->dialect, &rule->row_condition,
+                             text_concat(arena, "coalesce(length(", value, "::STRING), 0)"), TYPE_BIGINT);
     case RULE_COLUMN_DATA_TYPE:
         return has_type(gauge, value, rule->data_type);
     case RULE_DATA_FRESHNESS: {
-        bool is_time = kind >= TYPE_DATE && kind <= TYPE_TIMESTAMP_LOCAL;
-        const char *time = is_time ? value : text_concat(arena, "TRY_CAST(", value, "::VARCHAR AS TIMESTAMPTZ)");
-        const char *age = text_concat(arena, "((epoch_us(now()) - epoch_us(", time, ")) / 1e6)");
+        const char *age = text_concat(arena, "((", gauge->dialect->micros(arena, "now()"), " - ",
+                                      time_sql(arena, gauge->dialect, value, kind), ") / 1e6)");
         return text_concat(arena, age, " IS NOT NULL AND ",
-                           condition_sql(arena, &rule->row_condition, age, TYPE_DOUBLE));
+                           condition_sql(arena, gauge->dialect, &rule->row_condition, age, TYPE_DOUBLE));
     }
     default:
         return NULL;
@@ -137,11 +140,11 @@ static void compile(Gauge *gauge, Aggregate *aggregate)
             measure->problem = arena_printf(arena, "there is no column '%s'", *name);
             return;
         }
-        const Type *type = type_from_duck(arena, column->type, &lacking);
+        const Type *type = type_of_column(arena, column, &lacking);
         kind = type ? type->kind : TYPE_VOID;
-        value = sql_name(arena, *name);
+        value = gauge->dialect->name(arena, *name);
     }
-    const char *filter = rule->where ? text_concat(arena, " FILTER (", aggregate->filter, ")") : "";
+    const char *filter = rule->where ? text_concat(arena, " FILTER (WHERE ", aggregate->filter, ")") : "";
     const char *rows = text_concat(arena, "count(*)", filter), *test = row_test(gauge, rule, value, kind);
     const char *function = rule->kind == RULE_MEAN                 ? "avg("
                            : rule->kind == RULE_SUM                ? "sum("
@@ -179,12 +182,12 @@ static bool run_aggregates(Gauge *gauge, Aggregate *aggregates, size_t count)
     for (Aggregate *each = aggregates; each < aggregates + count; each++)
         if (each->part)
             *list_add(arena, &outputs) =
-                text_concat(arena, "(", each->part, ")::VARCHAR, (", each->whole ? each->whole : "NULL", ")::VARCHAR");
+                text_concat(arena, "(", each->part, ")::STRING, (", each->whole ? each->whole : "NULL", ")::STRING");
     Rows rows;
     if (!outputs.count)
         return true;
-    if (session_rows(gauge->session, text_concat(arena, "SELECT ", sql_join(arena, outputs, ", "), " FROM " PRIMARY),
-                     &rows)) {
+    if (session_rows(gauge->session,
+                     text_concat(arena, "SELECT ", sql_join(arena, outputs, ", "), " FROM ", gauge->primary), &rows)) {
         const char *const *texts = rows.items[0].items;
         for (Aggregate *each = aggregates; each < aggregates + count; texts += each++->part ? 2 : 0)
             if (each->part)
@@ -202,10 +205,10 @@ static bool count_frequencies(Gauge *gauge, const Aggregate *aggregate, Frequenc
 {
     Arena *arena = gauge->arena;
     const Rule *rule = aggregate->measure->rule;
-    const char *columns = join_names(arena, rule->columns, "", ", ");
+    const char *columns = join_names(gauge, rule->columns, "", ", ");
     const char *present =
-        join_names(arena, rule->columns, " IS NOT NULL", rule->kind == RULE_IS_PRIMARY_KEY ? " AND " : " OR ");
-    const char *from = text_concat(arena, " FROM ", PRIMARY, " WHERE (", present, ") AND ", aggregate->filter);
+        join_names(gauge, rule->columns, " IS NOT NULL", rule->kind == RULE_IS_PRIMARY_KEY ? " AND " : " OR ");
+    const char *from = text_concat(arena, " FROM ", gauge->primary, " WHERE (", present, ") AND ", aggregate->filter);
     const char *groups = text_concat(arena, from, " GROUP BY ", columns);
     EACH (known, gauge->frequencies) {
         *found = *known;
@@ -213,8 +216,8 @@ static bool count_frequencies(Gauge *gauge, const Aggregate *aggregate, Frequenc
             return true;
     }
     /* Where keys should be unique, their hashes mostly prove it, in far less time and memory. */
-    const char *by_hash = text_concat(arena, "SELECT n, d, d FROM (SELECT count(*) AS n, count(DISTINCT hash(", columns,
-                                      ")) AS d", from, ") WHERE n = d");
+    const char *by_hash = text_concat(arena, "SELECT n, d, d FROM (SELECT count(*) AS n, count(DISTINCT ",
+                                      gauge->dialect->hash, "(", columns, ")) AS d", from, ") WHERE n = d");
     const char *by_value = text_concat(
         arena, "SELECT sum(n)::BIGINT, count(*), count(CASE WHEN n = 1 THEN 1 END) FROM (SELECT count(*) AS n", groups,
         ")");
@@ -256,13 +259,20 @@ static bool count_rows(Gauge *gauge, const char *relation, double *count)
     return true;
 }
 
+/* Rules are written in Spark's dialect. */
+static const char *own_sql(const Gauge *gauge, const char *text)
+{
+    return gauge->session->remote ? text : rule_sql(gauge->arena, text);
+}
+
 static bool measure_custom_sql(Gauge *gauge, Measure *measure)
 {
     Session *session = gauge->session;
     const char *query;
     double count = 0;
-    Rows rows;
-    if (!session_subquery(session, rule_sql(gauge->arena, measure->rule->sql), &query))
+    Rows rows = {0};
+    QueryColumns columns;
+    if (!session_subquery(session, own_sql(gauge, measure->rule->sql), &query))
         return false;
     if (measure->rule->selects_rows) {
         if (!count_rows(gauge, query, &count))
@@ -270,10 +280,12 @@ static bool measure_custom_sql(Gauge *gauge, Measure *measure)
         set_share(gauge, measure, count, measure->value, "rows are selected");
         return true;
     }
-    if (!session_rows(session, text_concat(gauge->arena, "SELECT COLUMNS(*)::DOUBLE::VARCHAR FROM ", query, " LIMIT 2"),
-                      &rows))
+    if (!session_columns(session, query, &columns) ||
+        (columns.count == 1 &&
+         !session_rows(session, text_concat(gauge->arena, "SELECT n::DOUBLE::STRING FROM ", query, " AS t(n) LIMIT 2"),
+                       &rows)))
         return false;
-    if (rows.count != 1 || rows.items[0].count != 1 || !rows.items[0].items[0])
+    if (rows.count != 1 || !rows.items[0].items[0])
         measure->problem = "with a condition, the SQL must return one row with one number that is not NULL";
     else
         set_value(gauge, measure, number_in(rows.items[0].items[0]));
@@ -288,14 +300,16 @@ static bool measure_references(Gauge *gauge, const Aggregate *aggregate)
     Strings tests = {0};
     for (size_t i = 0; i < rule->columns.count; i++)
         *list_add(arena, &tests) =
-            text_concat(arena, "__skep_other.", sql_name(arena, rule->reference_columns.items[i]), " = ", PRIMARY, ".",
-                        sql_name(arena, rule->columns.items[i]));
+            text_concat(arena, "__skep_other.", gauge->dialect->name(arena, rule->reference_columns.items[i]), " = ",
+                        gauge->primary, ".", gauge->dialect->name(arena, rule->columns.items[i]));
     Rows rows;
-    if (!session_rows(gauge->session,
-                      text_concat(arena, "SELECT count(CASE WHEN EXISTS (FROM ", sql_name(arena, rule->reference),
-                                  " AS __skep_other WHERE ", sql_join(arena, tests, " AND "),
-                                  ") THEN 1 END), count(*) FROM ", PRIMARY, " WHERE ", aggregate->filter),
-                      &rows))
+    if (!session_rows(
+            gauge->session,
+            text_concat(arena, "SELECT count(CASE WHEN found THEN 1 END), count(*) FROM (SELECT EXISTS (SELECT 1 FROM ",
+                        gauge->dialect->name(arena, rule->reference), " AS __skep_other WHERE ",
+                        sql_join(arena, tests, " AND "), ") AS found FROM ", gauge->primary, " WHERE ",
+                        aggregate->filter, ")"),
+            &rows))
         return false;
     set_share(gauge, aggregate->measure, number_in(rows.items[0].items[0]), number_in(rows.items[0].items[1]),
               "rows have their key there");
@@ -305,7 +319,7 @@ static bool measure_references(Gauge *gauge, const Aggregate *aggregate)
 static bool measure_row_count_match(Gauge *gauge, Measure *measure)
 {
     double own = measure->value, other = 0;
-    if (!count_rows(gauge, sql_name(gauge->arena, measure->rule->reference), &other))
+    if (!count_rows(gauge, gauge->dialect->name(gauge->arena, measure->rule->reference), &other))
         return false;
     if (own && !other)
         measure->problem =
@@ -349,11 +363,13 @@ static bool compile_filter(Gauge *gauge, const Rule *rule, const char **filter)
     *filter = "true";
     if (!rule->where)
         return true;
-    const char *sql = rule_sql(gauge->arena, rule->where);
+    const char *sql = own_sql(gauge, rule->where);
     *filter = text_concat(gauge->arena, "(", sql, "\n)");
     /* Valid with parentheses and without, so it cannot close them. */
-    if (session_subquery(gauge->session, text_concat(gauge->arena, "FROM " PRIMARY " WHERE ", sql), &ignored) &&
-        session_subquery(gauge->session, text_concat(gauge->arena, "FROM " PRIMARY " WHERE ", *filter), &ignored))
+    if (session_subquery(gauge->session, text_concat(gauge->arena, "SELECT * FROM ", gauge->primary, " WHERE ", sql),
+                         &ignored) &&
+        session_subquery(gauge->session,
+                         text_concat(gauge->arena, "SELECT * FROM ", gauge->primary, " WHERE ", *filter), &ignored))
         return true;
     error_prefix(gauge->session->error, "the `where` of %.200s: ", rule->text);
     return false;
@@ -361,15 +377,18 @@ static bool compile_filter(Gauge *gauge, const Rule *rule, const char **filter)
 
 bool measures_take(Session *session, Measures measures)
 {
-    Gauge gauge = {.session = session, .arena = session->arena};
+    Gauge gauge = {.session = session, .arena = session->arena, .dialect = session_dialect(session)};
+    gauge.primary = gauge.dialect->name(gauge.arena, "primary");
     Aggregate *aggregates = arena_array(session->arena, Aggregate, measures.count);
-    if (!session_columns(session, PRIMARY, &gauge.columns))
+    if (!session_columns(session, gauge.primary, &gauge.columns))
         return false;
     for (size_t i = 0; i < measures.count; i++) {
         aggregates[i].measure = &measures.items[i];
         if (!compile_filter(&gauge, measures.items[i].rule, &aggregates[i].filter))
             return false;
         compile(&gauge, &aggregates[i]);
+        if (session->error->code)
+            return false;
     }
     if (!run_aggregates(&gauge, aggregates, measures.count))
         return false;

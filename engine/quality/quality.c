@@ -5,7 +5,6 @@
 #include "engine/quality/measures.h"
 
 #include <math.h>
-#include <stdio.h>
 
 typedef struct {
     Arena *arena;
@@ -111,7 +110,9 @@ bool quality_judge(Session *session, const ParsedRuleset *ruleset, const char *r
     Measures measures = {.items = arena_new(arena, Measure), .capacity = 1};
     list_measures(arena, ruleset->rules, &measures);
     list_measures(arena, ruleset->analyzers, &measures);
-    if (!session_run(session, text_concat(arena, "CREATE TEMPORARY VIEW \"primary\" AS FROM ", relation)) ||
+    if (!session_run(session,
+                     text_concat(arena, "CREATE TEMPORARY VIEW ", session_dialect(session)->name(arena, "primary"),
+                                 " AS SELECT * FROM ", relation)) ||
         !measures_take(session, measures))
         return false;
     Judge judge = {arena, history, measures.items, manifest};
@@ -123,7 +124,7 @@ bool quality_judge(Session *session, const ParsedRuleset *ruleset, const char *r
     EACH (analyzer, ruleset->analyzers) {
         RuleResult result = {0};
         judge_rule(&judge, analyzer, &result.metrics, &result.message);
-        fprintf(stderr, "analyzer %s: %s\n", analyzer->text, result.message);
+        session_note(session, text_concat(arena, "analyzer ", analyzer->text, ": ", result.message));
     }
     return true;
 }

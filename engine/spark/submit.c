@@ -208,13 +208,29 @@ static void note_cause(Launch *launch, const char *line)
     error_set(&launch->cause, ERROR_IO, "%s", line + (is_marked ? strlen(SPARK_FAILURE_MARK) : 0));
 }
 
-static void take_line(void *data, const char *line)
+static GString *without_secrets(const Launch *launch, const char *line)
 {
-    Launch *launch = data;
-    g_autoptr(GString) text = g_string_new(line);
+    GString *text = g_string_new(line);
     EACH (secret, launch->secrets)
         if (strlen(*secret) >= SHORTEST_SECRET)
             g_string_replace(text, *secret, "[hidden]", 0);
+    return text;
+}
+
+const char *spark_hide_secrets(Context *context, const char *text)
+{
+    Context own = {.catalog = context->catalog, .arena = context->arena, .error = &(Error){0}};
+    Launch launch = {.context = &own, .setup = scheduler_spark(context->catalog), .submission = &(Submission){0}};
+    if (!gather(&launch))
+        return arena_strdup(context->arena, own.error->message);
+    g_autoptr(GString) hidden = without_secrets(&launch, text);
+    return arena_strdup(context->arena, hidden->str);
+}
+
+static void take_line(void *data, const char *line)
+{
+    Launch *launch = data;
+    g_autoptr(GString) text = without_secrets(launch, line);
     note_cause(launch, text->str);
     run_take_line(launch->active, text->str);
 }

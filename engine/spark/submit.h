@@ -25,6 +25,9 @@ const char *spark_python_file(Arena *arena, const char *name);
 /* Whether a setting, variable or argument of this name is taken to hold a secret. */
 bool spark_name_is_secret(const char *name);
 
+/* The text without the secrets that are in skep's settings for Spark and in its environment. */
+const char *spark_hide_secrets(Context *context, const char *text);
+
 /* The rest of a line of output that starts so is the run's message, should the application fail. */
 #define SPARK_FAILURE_MARK "failure: "
 

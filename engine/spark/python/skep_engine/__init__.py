@@ -1,1 +1,1 @@
-"""The compute step of a job with `engine: spark`. engine/spark/compute.c starts it."""
+"""The compute step of a job with `engine: spark`. It runs in the driver alone: executors get only SQL."""
