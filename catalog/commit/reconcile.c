@@ -130,7 +130,7 @@ static bool set_aside(Work *work)
 {
     Arena *arena = work->context->arena;
     Storage *storage = work->context->catalog->storage;
-    const char *aside = text_concat(arena, work->place, HIDDEN_FOLDER "/aside-", work->mark.step, "/");
+    const char *aside = arena_printf(arena, "%s" HIDDEN_FOLDER "/aside-%s/", work->place, work->mark.step);
     LIST(ObjectCopy) copies = {0};
     Strings paths = {0};
     g_autoptr(GHashTable) targets = g_hash_table_new(g_str_hash, g_str_equal);

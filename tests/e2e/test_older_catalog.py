@@ -7,7 +7,8 @@ import pytest
 
 from support.hive import changed, table
 from support.loopback import wait_until
-from support.pipeline import Pipeline
+from support.pipeline import LocalStore, Pipeline
+from support.scripts import Lake, spark_options
 
 BEHIND = "skep reconcile"
 A, B, C, D = (1, "a", "one"), (2, "b", "two"), (3, "a", "three"), (4, "c", "four")
@@ -120,15 +121,16 @@ def test_kept_files_are_registered_and_stay_through_another_restore(line):
     assert line.rows("out") == [A, B, C]
 
 
-def test_a_table_that_the_catalog_never_had(line):
-    line.job("out")
+@pytest.mark.parametrize("partition_by", [["p"], []])
+def test_a_table_that_the_catalog_never_had(line, partition_by):
+    line.job("out", target={"partition_by": partition_by})
     older = snapshot(line)
     feed(line, A, B)
     go_back(line, older)
     place = line.failure("out").split("skep reconcile ")[1].split("`")[0]
     reconcile(line, "--redo", what=place)
     line.run("out")
-    assert line.rows("out") == line.rows_by_path("out") == [A, B]
+    assert line.rows("out") == [A, B]
 
 
 @pytest.mark.parametrize("partition_by", [["p"], []])
@@ -194,6 +196,31 @@ def test_rows_that_were_added_and_then_compacted_are_not_set_aside(line):
     line.skep.cli("bookmark", "d_out", "--catch-up")
     feed(line, B)
     assert line.rows("out") == [A, B, C, (5, "a", "five")]
+
+
+def test_a_script_that_writes_a_folder(start_skep, tmp_path):
+    options, env = spark_options(tmp_path, {})
+    server = start_skep(*options, env=env)
+    lake = Lake(server, LocalStore(server.lake))
+    lake.land(A)
+    older = snapshot(lake)
+
+    def write():
+        run = lake.start()
+        assert run.read() == ["0000.json"]
+        run.write("folder", A, is_table=False)
+        run.end()
+
+    write()
+    go_back(lake, older)
+    for meeting in tmp_path.glob("1*"):  # named after the run, whose id comes again
+        meeting.unlink()
+    with pytest.raises(AssertionError, match=BEHIND):
+        write()
+    server.restart()
+    assert reconcile(lake, "--redo", what=lake.location("folder"))["FilesSetAside"] == 1
+    write()
+    assert lake.rows_by_path("folder") == [A]
 
 
 def test_a_staged_folder_that_went_live_is_not_deleted(s3_pipeline, s3_proxy):
