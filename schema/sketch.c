@@ -104,7 +104,7 @@ static bool add_hyperloglog(DistinctCount *count, uint8_t form, Bytes bytes)
     if (bits < LEAST_BITS || (count->registers && !count->bits) || !take_varint(&bytes, &estimate) ||
         bytes.size < ((size_t)width << bits) / 8)
         return false;
-    if (!count->bits || bits < count->bits)
+    if (!count->registers || bits < count->bits)
         coarsen(count, bits);
     if (width || bits != count->bits)
         g_clear_pointer(&count->sparse, g_hash_table_destroy);

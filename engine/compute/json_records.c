@@ -277,8 +277,9 @@ static bool take_record(Parser *parser)
             return false;
         const char *start = parser->at, *end = memchr(start, '\n', (size_t)(parser->end - start));
         end = end ? end : parser->end;
-        parser->list_end = starts_list(start, end) ? end : NULL;
-        if (parser->list_end)
+        bool is_list = starts_list(start, end);
+        parser->list_end = is_list ? end : NULL;
+        if (is_list)
             continue;
         parser->at = end;
         parser->record.line = parser->line;

@@ -71,6 +71,7 @@ static bool convert_column(Group *group, size_t index, const QueryColumn *found,
     Source *source = group->source;
     Arena *arena = source->session->arena;
     const TypeMember *column = &source->row->members.items[index];
+    bool rounds = column->type->kind == TYPE_FLOAT || column->type->kind == TYPE_DOUBLE;
     const char *lacking, *value = found ? sql_name(arena, found->name) : "NULL";
     const Type *type = found ? type_from_duck(arena, found->type, &lacking) : column->type;
     DuckKind kind = found ? duck.get_type_id(found->type) : DUCK_NULL;
@@ -86,7 +87,6 @@ static bool convert_column(Group *group, size_t index, const QueryColumn *found,
         return true;
     }
     bool nested = kind == DUCK_LIST || kind == DUCK_ARRAY || kind == DUCK_STRUCT || kind == DUCK_MAP;
-    bool rounds = column->type->kind == TYPE_FLOAT || column->type->kind == TYPE_DOUBLE;
     if ((source->whole && (nested || rounds)) || (nested && (has_binary(column->type) || (type && has_binary(type)))))
         return fail(source->session->error, ERROR_UNSUPPORTED,
                     "%s has column %s as %s, which the table's %s cannot hold", first_path(group), column->name,
