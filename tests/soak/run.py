@@ -24,7 +24,7 @@ from support.pipeline import LocalStore, Pipeline
 from support.skep import Skep
 
 MB = 1 << 20
-# What each measure may grow by, from the third quarter's later half to the end: a share of itself, and an amount.
+# What each measure may grow by, once caches have filled: a share of itself, and an amount.
 ALLOWANCES = {"memory in MB": (0.1, 4), "open files": (0, 12), "threads": (0, 8)}
 LONGEST_LOG_MB = 130
 
@@ -103,8 +103,9 @@ class Soak:
         lines = []
         for measure, (share, amount) in ALLOWANCES.items():
             values = [sample[measure] for sample in self.samples]
-            early, late = statistics.median(values[quarter : 2 * quarter]), statistics.median(values[-quarter:])
-            lines.append(f"{measure}: {early:.1f}, then {late:.1f}")
+            medians = [statistics.median(values[n * quarter : (n + 1) * quarter]) for n in range(4)]
+            _, early, _, late = medians
+            lines.append(f"{measure}, through the second half: {', '.join(f'{median:.1f}' for median in medians)}")
             # A short run is still filling its caches, and the sanitizer keeps a history of every thread.
             if measure == "memory in MB" and (self.watches_threads or self.seconds < 120):
                 share = 1
