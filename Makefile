@@ -21,7 +21,8 @@ LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lbz2 -lm
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 STRICT := -std=c11 -pthread -fno-strict-aliasing -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-WATCH_THREADS := -O1 -g -fsanitize=thread
+# With this sanitizer GCC inlines less, and doubts values that it proves set in the other builds.
+WATCH_THREADS := -O1 -g -fsanitize=thread -Wno-maybe-uninitialized
 PARALLEL := --no-print-directory -j$(shell nproc)
 
 TOOLS := $(abspath $(or $(SKEP_TOOLS),.tools))

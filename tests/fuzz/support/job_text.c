@@ -181,7 +181,7 @@ static void read_file(Arena *arena, Source *source, Bytes file)
     if (write(descriptor, file.data, file.size) != (ssize_t)file.size)
         abort();
     BlockReader *reader = block_reader_new(arena_printf(arena, "/proc/self/fd/%d", descriptor), "input",
-                                           (int64_t)file.size, source->format.delimiter, source->format.quote);
+                                           (int64_t)file.size, source->format);
     CsvLayout layout = {0};
     Block block = {0};
     Parser parser = {.source = source, .layout = &layout};
