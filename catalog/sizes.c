@@ -5,7 +5,14 @@
 #include "catalog/table_rows.h"
 #include "schema/wire.h"
 
-enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR, NEVER = -1, POINTS_BETWEEN_THINNINGS = 32 };
+enum {
+    MINUTE = 60,
+    HOUR = 60 * MINUTE,
+    DAY = 24 * HOUR,
+    NEVER = -1,
+    POINTS_BETWEEN_THINNINGS = 32,
+    LONGEST_COUNT = 19
+};
 
 typedef struct {
     Tally sums;
@@ -32,11 +39,18 @@ static const Shape totals_shape = STRUCT_SHAPE(Totals,
     FIELD(Totals, 10, points, &i64_shape));
 /* clang-format on */
 
-/* Hive and Trino write -1 for a count that they do not know. */
+/* Hive and Trino write -1 for a count that they do not know. This runs for every partition written. */
 static bool read_count(Parameters parameters, const char *key, uint64_t *count)
 {
     const char *text = parameters_get(parameters, key);
-    return text && g_ascii_string_to_unsigned(text, 10, 0, INT64_MAX, count, NULL);
+    uint64_t number = 0;
+    size_t length = 0;
+    for (; text && g_ascii_isdigit(text[length]); length++)
+        number = number * 10 + (uint64_t)(text[length] - '0');
+    if (!length || length > LONGEST_COUNT || text[length])
+        return false;
+    *count = number;
+    return true;
 }
 
 static Tally tally_of(Parameters parameters)

@@ -344,6 +344,16 @@ def test_an_empty_catalog_says_how_to_begin_and_its_command_works(newcomer, empt
     assert "raw 1" in newcomer.texts(ROWS)
 
 
+def test_small_files_can_be_compacted_from_their_table(newcomer, empty_skep):
+    columns = {"columns": {"id": "int"}, "partition_by": {"p": "string"}}
+    apply(empty_skep, tables=[{"name": "default.t", "location": f"{empty_skep.lake}/t", "format": "parquet"} | columns])
+    counts = {"Parameters": {"numFiles": "500", "totalSize": "500000"}}
+    Rest(empty_skep.http_port)("PUT", "/v1/databases/default/tables/t/partitions/a", counts)
+    newcomer.open("#/databases/default/tables/t")
+    newcomer.click("Compact")
+    newcomer.expect("Compaction #1 Succeeded", ".title")
+
+
 def test_sign_in_keeps_the_address_and_buttons_follow_the_role(newcomer, empty_skep):
     def sign_in(key_id, secret):
         assert user.text("h1") == "Sign in" and user.focus.get_attribute("name") == "id"
@@ -370,7 +380,8 @@ def test_sign_in_keeps_the_address_and_buttons_follow_the_role(newcomer, empty_s
     user.click("Sign out")
     user.expect("Sign in")
     assert user.run("return sessionStorage.length + localStorage.length + document.cookie.length") == 0
-    sign_in(*writer)
+    user.driver.execute_cdp_cmd("Input.insertText", {"text": f"{writer}"})  # as printed, and pasted whole
+    user.press(Keys.ENTER)
     user.expect("It has not run yet")
     user.reload()
     user.click("Run", within=".actions")
