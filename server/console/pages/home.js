@@ -71,7 +71,7 @@ export async function homePage(view) {
       const runs = JobRuns.length > 0 && card({ title: "Recent runs", tools: all("#/runs") }, JobRuns.map(runEntry));
       return [
         heading(view, { title: "Catalog" }),
-        h("div", "pair", databaseCard(view, databases), h("div", "stack", attention, runs)),
+        h("div", "pair home", h("div", "stack", databaseCard(view, databases), runs), attention),
       ];
     },
     ([, , { JobRuns }]) => JobRuns.some((run) => isGoing(run.JobRunState)),

@@ -20,7 +20,7 @@ export function signInPage(onSignIn) {
   );
   /* `skep key create` prints ID:SECRET, which may be pasted whole. */
   id.addEventListener("input", (event) => {
-    if (event instanceof InputEvent && event.inputType === "insertText") return;
+    if (event instanceof InputEvent && event.data?.length === 1) return;
     const [, first, rest] = /^([^:]+):(.+)$/.exec(id.value.trim()) ?? [];
     if (rest) [id.value, secret.value] = [first, rest];
   });
