@@ -6,6 +6,7 @@
 #include "catalog/rules.h"
 #include "catalog/runs.h"
 #include "catalog/scheduler.h"
+#include "schema/wire.h"
 
 #define SELECT_DEFINITIONS \
     "SELECT kind, name, body, schedule, is_paused, due_time, create_time, update_time, version FROM definitions "
@@ -115,4 +116,15 @@ bool definitions_take_due(Context *context, int64_t now, Definitions *due)
                 definition->due_time, definition->kind, definition->name);
     }
     return true;
+}
+
+Bytes stored_encode(Context *context, const Shape *shape, const void *value)
+{
+    return sql_blob(context, shape, value);
+}
+
+bool stored_decode(Context *context, Bytes bytes, const Shape *shape, void *value)
+{
+    memset(value, 0, shape->size);
+    return !bytes.size || wire_decode(context->arena, bytes, shape, value, WIRE_STORED, context->error);
 }

@@ -23,5 +23,9 @@ MUST_CHECK bool definition_get(Context *context, const char *kind, const char *n
 MUST_CHECK bool definition_delete(Context *context, const char *kind, const char *name);
 MUST_CHECK bool definitions_list(Context *context, const char *kind, Page page, Definitions *definitions);
 
+/* A definition's body, or a part of a run's record. No bytes decode to a zeroed value. */
+Bytes stored_encode(Context *context, const Shape *shape, const void *value);
+MUST_CHECK bool stored_decode(Context *context, Bytes bytes, const Shape *shape, void *value);
+
 /* For the scheduler, in a transaction: those that are due at `now`, each moved on to its next time after that. */
 MUST_CHECK bool definitions_take_due(Context *context, int64_t now, Definitions *due);

@@ -2,6 +2,7 @@
  * profits from it. */
 #include "catalog/locks.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "catalog/internal.h"
 
@@ -9,15 +10,10 @@
 
 enum { LONGEST_SCOPE = 8000 };
 
-static int64_t now(void)
-{
-    return g_get_real_time() / G_TIME_SPAN_MILLISECOND;
-}
-
 static bool expire(Context *context)
 {
     const Catalog *catalog = context->catalog;
-    int64_t cutoff = now() - catalog->lock_timeout_seconds * 1000;
+    int64_t cutoff = now_milliseconds() - catalog->lock_timeout_seconds * 1000;
     if (cutoff < catalog->opened_at)
         return true;
     g_autoptr(Query) rows = sql(context, "DELETE FROM locks WHERE heartbeat_time < ? RETURNING id", cutoff);
@@ -107,7 +103,7 @@ static bool renew(Context *context, int64_t id, Lock *lock)
     if (!sql_next(row))
         return true;
     *lock = lock_of_row(context, row);
-    lock->heartbeat_time = now();
+    lock->heartbeat_time = now_milliseconds();
     if (!lock->acquired_time && !lock->blocked_by)
         lock->acquired_time = lock->heartbeat_time;
     sql_run(context, "UPDATE locks SET heartbeat_time = ?, acquired_time = ? WHERE id = ?", lock->heartbeat_time,

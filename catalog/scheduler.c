@@ -2,6 +2,7 @@
  * `lock` guards the list of active runs and what others may see of each. No transaction begins while it is held. */
 #include "catalog/scheduler.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "catalog/definitions.h"
 #include "catalog/internal.h"
@@ -38,7 +39,7 @@ int64_t scheduler_now(const Catalog *catalog)
 {
     const Scheduler *scheduler = catalog->scheduler;
     return scheduler && scheduler->options.clock ? scheduler->options.clock(scheduler->options.clock_data)
-                                                 : g_get_real_time() / 1000;
+                                                 : now_milliseconds();
 }
 
 const struct SparkSetup *scheduler_spark(const Catalog *catalog)

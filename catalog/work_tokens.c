@@ -1,7 +1,7 @@
 /* Makes and finds the tokens of folder work. A token is `NAME TIME`. */
 #include "catalog/work_tokens.h"
 
-#include "catalog/backup/state_file.h"
+#include "base/files.h"
 #include "catalog/internal.h"
 
 #include <errno.h>
@@ -33,7 +33,7 @@ bool work_token_make(Context *context, bool durable, const char **token)
     int file = open(path_of(context, name), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0 || close(file) != 0 || !(*token = token_of_file(context, name)))
         return refuse(context, ERROR_IO, "cannot write in data folder '%s': %s", folder, g_strerror(errno));
-    return !durable || folder_sync(folder, context->error);
+    return !durable || path_sync(folder, context->error);
 }
 
 bool work_token_exists(Context *context, const char *token)

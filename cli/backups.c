@@ -3,7 +3,6 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/run_report.h"
 
 #include <signal.h>
 

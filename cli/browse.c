@@ -25,7 +25,8 @@ bool fetch_table(Invocation *invocation, const char *name, Table *table)
            reply_decode(invocation, json_object_get(reply, "Table"), &table_shape, table);
 }
 
-const char *column_names(Arena *arena, Columns columns)
+/* With commas between them. */
+static const char *column_names(Arena *arena, Columns columns)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     EACH (column, columns)

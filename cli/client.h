@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/members.h"
 #include "cli/command.h"
 
 #include <jansson.h>
@@ -45,15 +46,3 @@ MUST_CHECK bool rest_table_path(Invocation *invocation, const char *name, const 
 MUST_CHECK bool rest_object_path(Invocation *invocation, const char *name, const char *rest, const char **path);
 /* Adds an argument to the path's query, unless `value` is NULL. */
 const char *rest_query(Arena *arena, const char *path, const char *name, const char *value);
-
-/* A member of a reply's object; NULL or 0 if either is missing. */
-static inline const char *member_text(const json_t *object, const char *name)
-{
-    return json_string_value(json_object_get(object, name));
-}
-
-static inline int64_t member_number(const json_t *object, const char *name)
-{
-    const json_t *number = json_object_get(object, name);
-    return json_is_integer(number) ? json_integer_value(number) : (int64_t)json_number_value(number);
-}

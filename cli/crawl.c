@@ -3,12 +3,11 @@
 #include "cli/commands.h"
 #include "cli/crawl_report.h"
 #include "cli/output.h"
+#include "cli/waiting.h"
 #include "crawler/definition.h"
 
 #include <glib.h>
-#include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
 
 enum { HISTORY_SHOWN = 20 };
 
@@ -66,30 +65,12 @@ static bool start(Invocation *invocation, const char **id)
     return true;
 }
 
-/* The crawl runs in the server, so an interrupt must be passed on. */
-static bool await(Invocation *invocation, const char *id, const sigset_t *interrupts, json_t **crawl)
+static bool has_ended(const json_t *crawl)
 {
-    Arena *arena = invocation->arena;
-    const char *path = rest_query(arena, rest_path(arena, "crawls", id), "wait", "0.2"),
-               *stop = rest_path(arena, "crawls", id, "stop");
-    bool shows_progress = isatty(STDERR_FILENO), stopping = false;
-    for (json_t *reply; client_forget(invocation), client_call(invocation, "GET", path, NULL, &reply);) {
-        *crawl = json_object_get(reply, "Crawl");
-        bool running = text_equal(member_text(*crawl, "State"), "RUNNING");
-        const char *progress = member_text(*crawl, "Progress");
-        if (shows_progress)
-            fprintf(stderr, "\r\033[K%s", running && progress ? progress : "");
-        if (!running)
-            return true;
-        if (!stopping && sigtimedwait(interrupts, NULL, &(struct timespec){0}) > 0) {
-            stopping = true;
-            pthread_sigmask(SIG_UNBLOCK, interrupts, NULL);
-            if (!client_call(invocation, "POST", stop, NULL, &reply))
-                error_clear(invocation->error); /* it has just ended, or the next call fails too */
-        }
-    }
-    return false;
+    return !text_equal(member_text(crawl, "State"), "RUNNING");
 }
+
+static const Awaited awaited = {.collection = "crawls", .member = "Crawl", .has_ended = has_ended};
 
 static void show(Invocation *invocation, const json_t *crawl)
 {
@@ -102,16 +83,12 @@ static void show(Invocation *invocation, const json_t *crawl)
 
 static bool run_crawl(Invocation *invocation)
 {
-    sigset_t interrupts;
-    sigemptyset(&interrupts);
-    sigaddset(&interrupts, SIGINT);
-    sigaddset(&interrupts, SIGTERM);
     const char *id;
     json_t *crawl;
     if (!start(invocation, &id))
         return false;
-    pthread_sigmask(SIG_BLOCK, &interrupts, NULL);
-    if (!await(invocation, id, &interrupts, &crawl))
+    hold_interrupts();
+    if (!await_end(invocation, &awaited, id, &crawl))
         return false;
     show(invocation, crawl);
     if (!text_equal(member_text(crawl, "State"), "COMPLETED"))

@@ -6,11 +6,6 @@
 
 #include <glib.h>
 
-static const char *counted(Arena *arena, const json_t *object, const char *member, const char *noun)
-{
-    return count_text(arena, (size_t)member_number(object, member), noun);
-}
-
 static void print_findings(Arena *arena, const json_t *owner, const char *indent)
 {
     size_t i;

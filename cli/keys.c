@@ -93,7 +93,7 @@ static const char *data_folder(const Invocation *invocation)
         return option_value(invocation, "data");
     if (!text_is_empty(g_getenv("SKEP_DATA")))
         return g_getenv("SKEP_DATA");
-    return g_file_test("skep-data", G_FILE_TEST_IS_DIR) ? "skep-data" : NULL;
+    return g_file_test(DEFAULT_DATA_FOLDER, G_FILE_TEST_IS_DIR) ? DEFAULT_DATA_FOLDER : NULL;
 }
 
 /* The caller releases `reply`. */

@@ -12,6 +12,3 @@ MUST_CHECK bool fetch_table(Invocation *invocation, const char *name, Table *tab
 
 /* The path of the partition that the arguments name: DB.TABLE, then KEY=VALUE for each key or the partition's name. */
 MUST_CHECK bool partition_path(Invocation *invocation, const char **path);
-
-/* The names, with commas between them. */
-const char *column_names(Arena *arena, Columns columns);

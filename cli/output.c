@@ -1,6 +1,7 @@
 /* Prints lines, grids and JSON. */
 #include "cli/output.h"
 
+#include "base/members.h"
 #include "base/terminal.h"
 
 #include "cli/client.h"
@@ -144,4 +145,16 @@ const char *time_text(Arena *arena, int64_t seconds)
 const char *count_text(Arena *arena, size_t count, const char *noun)
 {
     return arena_printf(arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+const char *counted(Arena *arena, const json_t *object, const char *member, const char *noun)
+{
+    return count_text(arena, (size_t)member_number(object, member), noun);
+}
+
+const char *size_text(Arena *arena, int64_t bytes)
+{
+    g_autofree char *text = g_format_size((guint64)bytes);
+    g_auto(GStrv) words = g_strsplit(text, "\xc2\xa0", 2); /* GLib's space is a no-break one */
+    return text_concat(arena, words[0], words[1] ? " " : NULL, words[1]);
 }

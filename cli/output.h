@@ -37,3 +37,7 @@ const char *time_text(Arena *arena, int64_t seconds);
 
 /* As in "1 table" and "2 tables". */
 const char *count_text(Arena *arena, size_t count, const char *noun);
+/* The same, for the number in a member of a reply. */
+const char *counted(Arena *arena, const json_t *object, const char *member, const char *noun);
+/* As in "1.5 MB". */
+const char *size_text(Arena *arena, int64_t bytes);

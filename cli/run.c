@@ -3,38 +3,20 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/run_report.h"
+#include "cli/waiting.h"
 #include "definitions/job_yaml.h"
 
 #include <glib.h>
-#include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
 
 enum { RETRY_LOOKS = 100, LOOK_MICROSECONDS = 50000 };
 
-/* The run is the server's, so an interrupt must be passed on. A second one ends the wait. */
-static bool await(Invocation *invocation, const char *id, const sigset_t *interrupts, json_t **run)
+static bool has_ended(const json_t *run)
 {
-    Arena *arena = invocation->arena;
-    const char *path = rest_query(arena, rest_path(arena, "runs", id), "wait", "0.2");
-    bool shows_progress = isatty(STDERR_FILENO), stopping = false;
-    for (json_t *reply; client_forget(invocation), client_call(invocation, "GET", path, NULL, &reply);) {
-        *run = json_object_get(reply, "JobRun");
-        bool ended = json_object_get(*run, "CompletedOn");
-        const char *progress = member_text(*run, "Progress");
-        if (shows_progress)
-            print_progress(ended ? NULL : progress);
-        if (ended)
-            return true;
-        if (!stopping && sigtimedwait(interrupts, NULL, &(struct timespec){0}) > 0) {
-            stopping = true;
-            pthread_sigmask(SIG_UNBLOCK, interrupts, NULL);
-            if (!client_call(invocation, "POST", rest_path(arena, "runs", id, "stop"), NULL, &reply))
-                error_clear(invocation->error); /* it has just ended, or the next call fails too */
-        }
-    }
-    return false;
+    return json_object_get(run, "CompletedOn") != NULL;
 }
+
+static const Awaited awaited = {.collection = "runs", .member = "JobRun", .has_ended = has_ended};
 
 /* Moves `id` on to the run that retries it. */
 static bool find_retry(Invocation *invocation, const char *job, const char **id)
@@ -57,11 +39,7 @@ static bool start_and_await(Invocation *invocation, const char *path, json_t *re
 {
     json_t *reply;
     *run = NULL;
-    sigset_t interrupts;
-    sigemptyset(&interrupts);
-    sigaddset(&interrupts, SIGINT);
-    sigaddset(&interrupts, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &interrupts, NULL);
+    hold_interrupts();
     if (!client_call(invocation, "POST", path, request, &reply))
         return false;
     const char *id = arena_strdup(invocation->arena, member_text(reply, member));
@@ -72,7 +50,7 @@ static bool start_and_await(Invocation *invocation, const char *path, json_t *re
         return true;
     }
     for (;;) {
-        if (!await(invocation, id, &interrupts, run))
+        if (!await_end(invocation, &awaited, id, run))
             return false;
         if (!json_is_true(json_object_get(*run, "IsRetried")))
             break;

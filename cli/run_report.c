@@ -10,18 +10,6 @@
 
 enum { PARTITIONS_SHOWN = 5 };
 
-const char *size_text(Arena *arena, int64_t bytes)
-{
-    g_autofree char *text = g_format_size((guint64)bytes);
-    g_auto(GStrv) words = g_strsplit(text, "\xc2\xa0", 2); /* GLib's space is a no-break one */
-    return text_concat(arena, words[0], words[1] ? " " : NULL, words[1]);
-}
-
-static const char *counted(Arena *arena, const json_t *object, const char *member, const char *noun)
-{
-    return count_text(arena, (size_t)member_number(object, member), noun);
-}
-
 static void print_source(Arena *arena, const json_t *source, const char *verb)
 {
     const char *found = member_number(source, "NewPartitions")

@@ -9,6 +9,3 @@
 void print_run(Arena *arena, const json_t *run);
 /* One line each. */
 void print_runs(Arena *arena, const json_t *runs);
-
-/* As in "1.5 MB". */
-const char *size_text(Arena *arena, int64_t bytes);

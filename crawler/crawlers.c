@@ -11,21 +11,10 @@
 
 enum { TIMEOUT_SECONDS = 24 * 60 * 60, MOST_CRAWLS_OF_A_DATABASE = 32 };
 
-static bool decode(Context *context, Bytes bytes, const Shape *shape, void *value)
-{
-    memset(value, 0, shape->size);
-    return !bytes.size || wire_decode(context->arena, bytes, shape, value, WIRE_STORED, context->error);
-}
-
-static Bytes encode(Context *context, const Shape *shape, const void *value)
-{
-    return wire_encode_to_arena(context->arena, shape, value, WIRE_STORED);
-}
-
 bool classifier_of_definition(Context *context, const Definition *definition, StoredClassifier *stored)
 {
     stored->definition = *definition;
-    return decode(context, definition->body, &classifier_shape, &stored->classifier);
+    return stored_decode(context, definition->body, &classifier_shape, &stored->classifier);
 }
 
 bool classifier_get(Context *context, const char *name, StoredClassifier *stored)
@@ -40,7 +29,7 @@ static bool store_classifier(Context *context, const Classifier *classifier, boo
     return classifier_check(classifier, context->error) &&
            store(context, &(Definition){.kind = KIND_CLASSIFIER,
                                         .name = classifier->name,
-                                        .body = encode(context, &classifier_shape, classifier)});
+                                        .body = stored_encode(context, &classifier_shape, classifier)});
 }
 
 bool classifier_create(Context *context, const Classifier *classifier)
@@ -56,7 +45,7 @@ bool classifier_update(Context *context, const Classifier *classifier)
 bool crawler_of_definition(Context *context, const Definition *definition, StoredCrawler *stored)
 {
     stored->definition = *definition;
-    if (!decode(context, definition->body, &crawler_shape, &stored->crawler))
+    if (!stored_decode(context, definition->body, &crawler_shape, &stored->crawler))
         return false;
     stored->crawler.schedule = definition->schedule;
     return true;
@@ -89,7 +78,7 @@ static Definition *definition_of(Context *context, Crawler crawler, bool paused)
                              .schedule = crawler.schedule,
                              .paused = paused && !text_is_empty(crawler.schedule)};
     crawler.schedule = NULL;
-    definition.body = encode(context, &crawler_shape, &crawler);
+    definition.body = stored_encode(context, &crawler_shape, &crawler);
     return arena_clone(context->arena, &definition);
 }
 
@@ -123,7 +112,7 @@ static const Shape request_shape = STRUCT_SHAPE(CrawlRequest,
 
 static bool start_unstored(Context *context, Crawler *crawler, bool dry_run, int64_t *run)
 {
-    Bytes request = encode(context, &request_shape, &(CrawlRequest){crawler, dry_run});
+    Bytes request = stored_encode(context, &request_shape, &(CrawlRequest){crawler, dry_run});
     const char *name = crawler->database ? text_lower(context->arena, crawler->database) : "";
     return run_start(context, &(RunRequest){KIND_CRAWL, name, request, MOST_CRAWLS_OF_A_DATABASE, .undefined = true},
                      run);
@@ -146,17 +135,17 @@ bool crawl_start(Context *context, Crawler *crawler, bool dry_run, int64_t *run)
 bool crawl_is_dry_run(Context *context, const Run *run)
 {
     CrawlRequest request;
-    return decode(context, run->request, &request_shape, &request) && request.dry_run;
+    return stored_decode(context, run->request, &request_shape, &request) && request.dry_run;
 }
 
 bool crawl_summary_of(Context *context, const Run *run, CrawlSummary *summary)
 {
-    return decode(context, run->summary, &crawl_summary_shape, summary);
+    return stored_decode(context, run->summary, &crawl_summary_shape, summary);
 }
 
 bool crawl_report_of(Context *context, const Run *run, CrawlReport *report)
 {
-    return decode(context, run->result, &crawl_report_shape, report);
+    return stored_decode(context, run->result, &crawl_report_shape, report);
 }
 
 static void log_findings(ActiveRun *active, const char *table, Findings findings)
@@ -206,7 +195,7 @@ static bool do_crawl(Context *context, ActiveRun *active, Run *run)
     CrawlRequest request;
     StoredCrawler stored;
     CrawlManifest manifest = {0};
-    if (!decode(context, run->request, &request_shape, &request) ||
+    if (!stored_decode(context, run->request, &request_shape, &request) ||
         (!request.crawler && !crawler_get(context, run->name, &stored)))
         return false;
     Crawler *crawler = request.crawler ? request.crawler : &stored.crawler;
@@ -220,8 +209,8 @@ static bool do_crawl(Context *context, ActiveRun *active, Run *run)
     report.phases = &(CrawlPhases){(surveyed - start) / G_TIME_SPAN_MILLISECOND,
                                    (g_get_monotonic_time() - surveyed) / G_TIME_SPAN_MILLISECOND};
     log_report(active, &report);
-    run->summary = encode(context, &crawl_summary_shape, report.summary);
-    run->result = encode(context, &crawl_report_shape, &report);
+    run->summary = stored_encode(context, &crawl_summary_shape, report.summary);
+    run->result = stored_encode(context, &crawl_report_shape, &report);
     return ok;
 }
 

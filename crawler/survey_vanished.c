@@ -1,5 +1,6 @@
 /* Finds tables and partitions whose files are gone. Each is judged by its registered location, and only if the complete
  * listing found nothing at all there. Before anything is dropped or marked, the store is asked once more. */
+#include "base/clock.h"
 #include "crawler/survey.h"
 #include "storage/folders.h"
 
@@ -31,7 +32,7 @@ static void set_deprecation(Crawl *crawl, const Table *old, Change *change, bool
     change->report->outcome.value = deprecated ? TABLE_DEPRECATED : TABLE_UPDATED;
     if (deprecated)
         parameters_set(crawl->arena, &change->table->parameters, DEPRECATED_PARAMETER,
-                       arena_printf(crawl->arena, "%" PRId64, g_get_real_time() / 1000));
+                       arena_printf(crawl->arena, "%" PRId64, now_milliseconds()));
     else
         parameters_remove(crawl->arena, &change->table->parameters, DEPRECATED_PARAMETER);
 }

@@ -49,23 +49,9 @@ static Strings read_texts(Reader *reader, const NodeEntry *entry)
     return texts;
 }
 
-static void write_texts(Arena *arena, Node *map, const char *key, Strings texts)
-{
-    Node *list = texts.count ? node_add(arena, map, key, NODE_LIST) : NULL;
-    EACH (text, texts) {
-        list->on_one_line = true;
-        node_add_text(arena, list, NULL, *text);
-    }
-}
-
 static void write_text(Arena *arena, Node *map, const char *key, const char *text)
 {
     node_add_text(arena, map, key, text_is_empty(text) ? NULL : text);
-}
-
-static void write_number(Arena *arena, Node *map, const char *key, int64_t number)
-{
-    node_add_text(arena, map, key, number ? arena_printf(arena, "%" PRId64, number) : NULL);
 }
 
 static const char *read_classifier(Reader *reader, const NodeEntry *item, void **declared)

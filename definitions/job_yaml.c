@@ -39,11 +39,6 @@ void write_size(Arena *arena, Node *map, const char *key, int64_t bytes)
     node_add_text(arena, map, key, bytes ? arena_printf(arena, "%" PRId64 "%s", bytes, size_units[unit]) : NULL);
 }
 
-static void write_number(Arena *arena, Node *map, const char *key, int64_t number)
-{
-    node_add_text(arena, map, key, number ? arena_printf(arena, "%" PRId64, number) : NULL);
-}
-
 static MaybeInt read_choice(Reader *reader, const NodeEntry *entry, const Shape *shape)
 {
     const char *text = read_text(reader, entry);
@@ -84,16 +79,6 @@ static Strings read_names(Reader *reader, const NodeEntry *entry)
             if (read_kind(reader, item, NODE_TEXT))
                 *list_add(reader->arena, &names) = item->value->text;
     return names;
-}
-
-static void write_names(Arena *arena, Node *map, const char *key, Strings names)
-{
-    if (!names.count)
-        return;
-    Node *list = node_add(arena, map, key, NODE_LIST);
-    list->on_one_line = true;
-    EACH (name, names)
-        node_add_text(arena, list, NULL, *name);
 }
 
 Limits *limits_read(Reader *reader, const NodeEntry *entry)
@@ -171,9 +156,9 @@ static void write_target(Arena *arena, const JobTarget *target, Node *map)
 {
     node_add_text(arena, map, "table", target->table);
     node_add_text(arena, map, "location", target->location);
-    write_names(arena, map, "partition_by", target->partition_by);
+    write_texts(arena, map, "partition_by", target->partition_by);
     write_choice(arena, map, "mode", target->mode, &write_mode_shape);
-    write_names(arena, map, "key", target->key);
+    write_texts(arena, map, "key", target->key);
     write_size(arena, map, "file_size", target->file_size);
     write_number(arena, map, "max_partitions", target->max_partitions);
     node_add_text(arena, map, "rejects", target->rejects);
@@ -228,7 +213,7 @@ void job_write(Arena *arena, const Job *job, Node *map)
     write_target(arena, job->target, node_add(arena, map, "target", NODE_MAP));
     limits_write(arena, job->limits, map);
     node_add_text(arena, map, "schedule", job->schedule);
-    write_names(arena, map, "after", job->after);
+    write_texts(arena, map, "after", job->after);
     write_number(arena, map, "timeout_seconds", job->timeout_seconds);
     write_number(arena, map, "retries", job->retries);
     write_number(arena, map, "max_concurrent_runs", job->max_concurrent_runs);

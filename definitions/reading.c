@@ -111,3 +111,18 @@ void write_parameters(Arena *arena, Node *parent, const char *key, Parameters pa
         node_add_text(arena, map, parameter->key, parameter->value ? parameter->value : "");
     qsort(map->entries.items, map->entries.count, sizeof(NodeEntry), compare_keys);
 }
+
+void write_number(Arena *arena, Node *map, const char *key, int64_t number)
+{
+    node_add_text(arena, map, key, number ? arena_printf(arena, "%" PRId64, number) : NULL);
+}
+
+void write_texts(Arena *arena, Node *map, const char *key, Strings texts)
+{
+    if (!texts.count)
+        return;
+    Node *list = node_add(arena, map, key, NODE_LIST);
+    list->on_one_line = true;
+    EACH (text, texts)
+        node_add_text(arena, list, NULL, *text);
+}

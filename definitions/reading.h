@@ -25,5 +25,8 @@ const char *read_location(Reader *reader, const NodeEntry *entry);
 /* A null value is NULL, and stands for removal. */
 Parameters read_parameters(Reader *reader, const NodeEntry *entry);
 
-/* For export: a mapping in order of key, unless there is nothing in it. */
+/* For export. Each adds nothing for 0 or for what is empty. */
+void write_number(Arena *arena, Node *map, const char *key, int64_t number);
+void write_texts(Arena *arena, Node *map, const char *key, Strings texts);
+/* In order of key. */
 void write_parameters(Arena *arena, Node *parent, const char *key, Parameters parameters);

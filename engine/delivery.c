@@ -1,12 +1,9 @@
 /* Names and uploads a run's files. */
 #include "engine/delivery.h"
 
+#include "base/files.h"
 #include "catalog/commit/marks.h"
 #include "catalog/scheduler.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 /* Between these, a run can be stopped. */
 enum { UPLOAD_STEP_FILES = 64 };
@@ -40,21 +37,12 @@ SlotFile delivery_add(Delivery *delivery, SlotChange *change, const OutputFile *
     return staged;
 }
 
-/* A local copy is a link, and Hadoop syncs nothing that it writes. */
-static bool sync_local(const char *path, Error *error)
-{
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    bool ok = (file >= 0 && fsync(file) == 0) || fail(error, ERROR_IO, "cannot sync '%s': %s", path, g_strerror(errno));
-    if (file >= 0)
-        close(file);
-    return ok;
-}
-
 static bool copy_within_store(const Delivery *delivery, ActiveRun *active)
 {
     Context *context = delivery->context;
+    /* A local copy is a link, and Hadoop syncs nothing that it writes. */
     EACH (copy, delivery->copies)
-        if (place_is_local(copy->from) && !sync_local(copy->from, context->error))
+        if (place_is_local(copy->from) && !path_sync(copy->from, context->error))
             return false;
     for (size_t done = 0; done < delivery->copies.count; done += UPLOAD_STEP_FILES)
         if (!run_may_go_on(active, context->error) ||

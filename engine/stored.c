@@ -6,7 +6,6 @@
 #include "catalog/follow_ups.h"
 #include "engine/quality/dqdl.h"
 #include "schema/json.h"
-#include "schema/wire.h"
 
 #include <glib.h>
 #include <jansson.h>
@@ -67,17 +66,6 @@ const Shape glue_table_shape = STRUCT_SHAPE(GlueTable,
 static const Shape ruleset_shape = STRUCT_SHAPE(Ruleset, RULESET_FIELDS,
     FIELD(Ruleset, 5, client_token, &string_shape));
 /* clang-format on */
-
-Bytes stored_encode(Context *context, const Shape *shape, const void *value)
-{
-    return wire_encode_to_arena(context->arena, shape, value, WIRE_STORED);
-}
-
-bool stored_decode(Context *context, Bytes bytes, const Shape *shape, void *value)
-{
-    memset(value, 0, shape->size);
-    return !bytes.size || wire_decode(context->arena, bytes, shape, value, WIRE_STORED, context->error);
-}
 
 bool stored_job_queues(const StoredJob *job)
 {

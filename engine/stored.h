@@ -116,7 +116,3 @@ MUST_CHECK bool rules_check(Arena *arena, const char *rules, Error *error);
 MUST_CHECK bool ruleset_get(Context *context, const char *name, Ruleset *ruleset);
 MUST_CHECK bool ruleset_of(Context *context, const Definition *definition, Ruleset *ruleset);
 MUST_CHECK bool ruleset_save(Context *context, const Ruleset *ruleset, bool is_new);
-
-/* A definition's body, or a part of a run's record. No bytes decode to a zeroed value. */
-Bytes stored_encode(Context *context, const Shape *shape, const void *value);
-MUST_CHECK bool stored_decode(Context *context, Bytes bytes, const Shape *shape, void *value);

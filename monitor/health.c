@@ -1,6 +1,7 @@
 /* Works out baselines from the figures of runs, and looks up the freshness of jobs' tables. */
 #include "monitor/health.h"
 
+#include "base/median.h"
 #include "catalog/overview.h"
 #include "catalog/sizes.h"
 #include "catalog/tables.h"
@@ -27,28 +28,20 @@ static MaybeInt memory_of(const MeasuredRun *run)
     return (MaybeInt){run->figures.peak_memory, run->figures.peak_memory > 0};
 }
 
-static int compare_numbers(const void *first, const void *second)
-{
-    int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
-    return (a > b) - (a < b);
-}
-
 static Trend trend_of(const RunHistory *history, Measure *measure)
 {
     Trend trend = {0};
-    int64_t earlier[FIGURES_KEPT - 1];
+    double earlier[FIGURES_KEPT - 1];
     size_t count = 0;
     EACH (run, history->runs) {
         MaybeInt value = measure(run);
         if (!trend.latest.set)
             trend.latest = value;
         else if (value.set && run->state == RUN_SUCCEEDED && count < G_N_ELEMENTS(earlier))
-            earlier[count++] = value.value;
+            earlier[count++] = (double)value.value;
     }
-    if (count >= FEWEST_FOR_BASELINE) {
-        qsort(earlier, count, sizeof *earlier, compare_numbers);
-        trend.usual = (MaybeInt){(earlier[(count - 1) / 2] + earlier[count / 2]) / 2, true};
-    }
+    if (count >= FEWEST_FOR_BASELINE)
+        trend.usual = (MaybeInt){(int64_t)sort_for_median(earlier, count), true};
     return trend;
 }
 

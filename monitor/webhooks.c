@@ -1,6 +1,7 @@
 /* The threads that empty the outbox (catalog/deliveries.h). */
 #include "monitor/webhooks.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/metrics.h"
 #include "base/version.h"
@@ -33,11 +34,6 @@ struct Webhooks {
     LIST(Receiver) receivers;
     atomic_bool stopping;
 };
-
-static int64_t now(void)
-{
-    return g_get_real_time() / 1000;
-}
 
 static bool rest(const Webhooks *webhooks, int64_t milliseconds)
 {
@@ -114,14 +110,15 @@ static bool attempt(Context *context, const Receiver *receiver, Delivery *delive
     delivery->attempts++;
     if (problem && receiver->webhooks->stopping)
         return true;
-    if (!problem || now() - delivery->create_time > LONGEST_LIFE) {
+    if (!problem || now_milliseconds() - delivery->create_time > LONGEST_LIFE) {
         log_attempt(context->arena, problem ? "error" : "info", problem ? "webhook given up" : "webhook delivered",
                     receiver, delivery, problem);
         return finish(context, receiver, delivery);
     }
     if (delivery->attempts == 1)
         log_attempt(context->arena, "warning", "webhook failed, and will be retried", receiver, delivery, problem);
-    delivery->due_time = now() + MIN((int64_t)FIRST_PAUSE << MIN(delivery->attempts - 1, 20), LONGEST_PAUSE);
+    delivery->due_time =
+        now_milliseconds() + MIN((int64_t)FIRST_PAUSE << MIN(delivery->attempts - 1, 20), LONGEST_PAUSE);
     bool ok = delivery_update(context, delivery);
     /* The receiver's other deliveries wait too, though not for as long: it may dislike only this one. */
     rest(receiver->webhooks, MAX(pause_asked, FIRST_PAUSE));
@@ -134,7 +131,7 @@ static bool take_step(Context *context, const Receiver *receiver)
     Delivery next;
     if (!delivery_next(context, receiver->digest, &next))
         return false;
-    int64_t wait = next.run ? next.due_time - now() : LONGEST_PAUSE;
+    int64_t wait = next.run ? next.due_time - now_milliseconds() : LONGEST_PAUSE;
     if (wait <= 0)
         return next.body ? attempt(context, receiver, &next) : incident_describe(context, &next);
     if (rest(receiver->webhooks, REST))
@@ -220,6 +217,6 @@ bool collect_webhooks(Context *context, Buffer *out)
         return false;
     metric_gauge(out, "skep_webhook_deliveries_waiting", "Deliveries that no receiver has taken yet.", (double)count);
     metric_gauge(out, "skep_webhook_longest_wait_seconds", "Age of the oldest of them.",
-                 oldest ? (double)(now() - oldest) / 1000 : 0);
+                 oldest ? (double)(now_milliseconds() - oldest) / 1000 : 0);
     return true;
 }

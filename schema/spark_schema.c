@@ -1,6 +1,7 @@
 /* Translates between Hive's types and Spark's JSON. */
 #include "schema/spark_schema.h"
 
+#include "base/members.h"
 #include "schema/types.h"
 
 #include <glib.h>
@@ -18,19 +19,14 @@ static const struct {
     {TYPE_TIMESTAMP, "timestamp"}, {TYPE_TIMESTAMP_LOCAL, "timestamp"},
 };
 
-static const char *text_member(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 /* A struct's fields by their names in lower case. */
 static json_t *index_fields(Arena *arena, const json_t *type)
 {
     json_t *index = json_object(), *field;
     size_t i;
     json_array_foreach (json_object_get(type, "fields"), i, field)
-        if (text_member(field, "name"))
-            json_object_set(index, text_lower(arena, text_member(field, "name")), field);
+        if (member_text(field, "name"))
+            json_object_set(index, text_lower(arena, member_text(field, "name")), field);
     return index;
 }
 
@@ -41,7 +37,7 @@ static json_t *spark_struct(Arena *arena, const Type *type, const json_t *previo
     json_t *fields = json_array(), *known = index_fields(arena, previous);
     EACH (member, type->members) {
         const json_t *old = json_object_get(known, member->name); /* found only if the name is in lower case */
-        const char *name = old ? text_member(old, "name") : member->name;
+        const char *name = old ? member_text(old, "name") : member->name;
         old = json_object_get(known, text_lower(arena, member->name));
         json_t *metadata = json_object_get(old, "metadata");
         json_array_append_new(fields, json_pack("{ss so sb so}", "name", name, "type",
@@ -113,7 +109,7 @@ static bool parse_member(Arena *arena, Type *type, const char *name, const json_
 static bool parse_type(Arena *arena, const json_t *json, int depth, Type **result, Error *error)
 {
     Type *type = *result = arena_new(arena, Type);
-    const char *name = json_string_value(json), *kind = text_member(json, "type");
+    const char *name = json_string_value(json), *kind = member_text(json, "type");
     for (size_t i = 0; name && i < G_N_ELEMENTS(spark_names); i++)
         if (text_equal(spark_names[i].name, name)) {
             type->kind = spark_names[i].kind;
@@ -138,9 +134,9 @@ static bool parse_type(Arena *arena, const json_t *json, int depth, Type **resul
     size_t i;
     json_t *field;
     json_array_foreach (json_object_get(json, "fields"), i, field) {
-        if (text_is_empty(text_member(field, "name")))
+        if (text_is_empty(member_text(field, "name")))
             return fail(error, ERROR_INVALID_OBJECT, "the schema has a field without a name");
-        if (!parse_member(arena, type, text_member(field, "name"), json_object_get(field, "type"), depth, error))
+        if (!parse_member(arena, type, member_text(field, "name"), json_object_get(field, "type"), depth, error))
             return false;
     }
     return true;

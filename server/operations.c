@@ -7,39 +7,6 @@
 
 #include <glib.h>
 
-/* clang-format off */
-const Operation *const api_operation_tables[] = {
-    api_database_operations,
-    api_table_operations,
-    api_version_operations,
-    api_search_operations,
-    api_statistics_operations,
-    api_function_operations,
-    api_tag_operations,
-    api_event_operations,
-    api_lock_operations,
-    api_crawler_operations,
-    api_crawl_operations,
-    api_classifier_operations,
-    api_definition_operations,
-    api_repair_operations,
-    api_job_operations,
-    api_job_run_operations,
-    api_script_operations,
-    api_trigger_operations,
-    api_ruleset_operations,
-    api_evaluation_operations,
-    api_compaction_operations,
-    api_partition_read_operations,
-    api_partition_write_operations,
-    api_import_operations,
-    api_backup_operations,
-    api_key_operations,
-    api_overview_operations,
-    NULL,
-};
-/* clang-format on */
-
 const Shape nothing_shape = {.kind = SHAPE_STRUCT, .name = "Nothing"};
 
 /* The status is REST's. Glue answers 400 to every fault of the client's. */

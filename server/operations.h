@@ -1,6 +1,6 @@
 /* The operations of the HTTP port. One row serves the Glue API, the REST route, and the OpenAPI document.
  *
- * To add some, write a file with an array of rows that ends in {0}, and name it here and in operations.c. */
+ * Each file of operations has one array of rows, which ends in {0} and is named in operation_tables.c. */
 #pragma once
 
 #include "schema/json.h"
@@ -42,7 +42,7 @@ typedef enum {
 
     /* It needs a key with the role admin. Otherwise OPERATION_WRITES needs write, and the rest read. */
     OPERATION_ADMIN = 1 << 4,
-    OPERATION_SENDS_FILE = 1 << 8, /* the reply is a file, and no JSON */
+    OPERATION_SENDS_FILE = 1 << 5, /* the reply is a file, and no JSON */
 } OperationFlags;
 
 typedef struct {
@@ -60,40 +60,10 @@ typedef struct {
     const char *summary;
 } Operation;
 
-/* clang-format off */
-extern const Operation api_database_operations[];
-extern const Operation api_table_operations[];
-extern const Operation api_version_operations[];
-extern const Operation api_search_operations[];
-extern const Operation api_statistics_operations[];
-extern const Operation api_function_operations[];
-extern const Operation api_tag_operations[];
-extern const Operation api_event_operations[];
-extern const Operation api_lock_operations[];
-extern const Operation api_crawler_operations[];
-extern const Operation api_crawl_operations[];
-extern const Operation api_classifier_operations[];
-extern const Operation api_definition_operations[];
-extern const Operation api_repair_operations[];
-extern const Operation api_job_operations[];
-extern const Operation api_job_run_operations[];
-extern const Operation api_script_operations[];
-extern const Operation api_trigger_operations[];
-extern const Operation api_ruleset_operations[];
-extern const Operation api_evaluation_operations[];
-extern const Operation api_compaction_operations[];
-extern const Operation api_partition_read_operations[];
-extern const Operation api_partition_write_operations[];
-extern const Operation api_import_operations[];
-extern const Operation api_backup_operations[];
-extern const Operation api_key_operations[];
-extern const Operation api_overview_operations[];
-/* clang-format on */
-
 /* The request of an operation that takes none. */
 extern const Shape nothing_shape;
 
-/* The arrays above, ended by NULL. */
+/* Ended by NULL. */
 extern const Operation *const api_operation_tables[];
 
 #define EACH_OPERATION(operation)                                                  \

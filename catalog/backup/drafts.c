@@ -1,4 +1,5 @@
 /* Gives a backup its name only once it is whole and verified. */
+#include "base/files.h"
 #include "catalog/backup/state_file.h"
 #include "storage/objects.h"
 
@@ -18,16 +19,6 @@ bool backup_path(Arena *arena, const char *location, const char **path, Error *e
         return fail(error, ERROR_INVALID_ARGUMENT, "'%s' names no local file and no object on S3", location);
     *path = arena_strndup(arena, place, strlen(place) - 1);
     return true;
-}
-
-bool folder_sync(const char *folder, Error *error)
-{
-    int file = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool ok =
-        (file >= 0 && fsync(file) == 0) || fail(error, ERROR_IO, "cannot sync '%s': %s", folder, g_strerror(errno));
-    if (file >= 0)
-        close(file);
-    return ok;
 }
 
 bool draft_create(Arena *arena, const char *folder, const char *name, Draft *draft, Error *error)
@@ -105,7 +96,7 @@ bool draft_finish(Draft *draft, Error *error)
     if (fsync(draft->file) != 0 || rename(draft->path, draft->destination) != 0)
         return fail(error, ERROR_IO, "cannot write '%s': %s", draft->destination, g_strerror(errno));
     g_autofree char *folder = g_path_get_dirname(draft->destination);
-    return folder_sync(folder, error);
+    return path_sync(folder, error);
 }
 
 void draft_close(Draft *draft)

@@ -1,4 +1,5 @@
 /* Fetches a backup, to check it or to put it in the state file's place. */
+#include "base/files.h"
 #include "catalog/backup/state_file.h"
 #include "storage/objects.h"
 
@@ -68,7 +69,7 @@ static bool keep_replaced(Arena *arena, const char *folder, const char **replace
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (link(location_join(arena, folder, names[i]), location_join(arena, kept, names[i])) != 0 && errno != ENOENT)
             return fail_on("keep the state file in", kept, error);
-    return folder_sync(kept, error) && folder_sync(folder, error);
+    return path_sync(kept, error) && path_sync(folder, error);
 }
 
 /* SQLite would apply the old file's log to the new one, and Litestream would go on from the old one's position. */
@@ -82,7 +83,7 @@ static bool remove_companions(Arena *arena, const char *folder, const char *repl
     if (replaced && rename(location_join(arena, folder, position), location_join(arena, replaced, position)) != 0 &&
         errno != ENOENT)
         return fail_on("move", position, error);
-    return folder_sync(folder, error);
+    return path_sync(folder, error);
 }
 
 static bool install(Arena *arena, const Draft *draft, const char *folder, const char **replaced, Error *error)
@@ -100,7 +101,7 @@ static bool install(Arena *arena, const Draft *draft, const char *folder, const 
         return fail_on("write", draft->path, error);
     return (!exists || keep_replaced(arena, folder, replaced, error)) &&
            remove_companions(arena, folder, *replaced, error) &&
-           (rename(draft->path, path) == 0 || fail_on("replace", path, error)) && folder_sync(folder, error);
+           (rename(draft->path, path) == 0 || fail_on("replace", path, error)) && path_sync(folder, error);
 }
 
 bool restore_backup(Arena *arena, const char *location, const char *folder, CheckReport *report, const char **replaced,

@@ -36,4 +36,3 @@ MUST_CHECK bool draft_create(Arena *arena, const char *folder, const char *name,
 
 /* The local or S3 path of a backup's location. */
 MUST_CHECK bool backup_path(Arena *arena, const char *location, const char **path, Error *error);
-MUST_CHECK bool folder_sync(const char *folder, Error *error);

@@ -1,6 +1,7 @@
 /* The records of commit.h, and the steps that its files share. Private to catalog/commit/. */
 #pragma once
 
+#include "base/clock.h"
 #include "catalog/commit/commit.h"
 #include "catalog/internal.h"
 
@@ -27,11 +28,6 @@ typedef struct {
     int64_t due_time;
 } Retired;
 typedef LIST(Retired) RetiredList;
-
-static inline int64_t now_milliseconds(void)
-{
-    return g_get_real_time() / G_TIME_SPAN_MILLISECOND;
-}
 
 /* All of these run in a transaction. Those that write are always true, so that they can be chained. */
 

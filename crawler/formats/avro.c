@@ -1,6 +1,7 @@
 /* Reads the schema from the header of an Avro container file, and merges such schemas. */
 #include "crawler/formats/avro.h"
 
+#include "base/members.h"
 #include "base/varint.h"
 #include "crawler/formats/readers.h"
 #include "schema/widen.h"
@@ -26,11 +27,6 @@ typedef struct {
     json_t *named; /* definitions, by their names without a namespace */
     size_t types;
 } Schema;
-
-static const char *text_member(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
 
 static const char *short_name(const char *name)
 {
@@ -73,15 +69,15 @@ static Type *convert_record(Schema *schema, json_t *json, int depth)
     size_t i;
     json_t *field;
     json_array_foreach (json_object_get(json, "fields"), i, field)
-        if (!text_member(field, "name") ||
-            !add_member(schema, type, text_member(field, "name"), json_object_get(field, "type"), depth))
+        if (!member_text(field, "name") ||
+            !add_member(schema, type, member_text(field, "name"), json_object_get(field, "type"), depth))
             return NULL;
     return type;
 }
 
 static Type *convert_logical(Schema *schema, json_t *json)
 {
-    const char *logical = text_member(json, "logicalType");
+    const char *logical = member_text(json, "logicalType");
     if (text_equal(logical, "decimal"))
         return type_of_decimal(schema->arena, json_integer_value(json_object_get(json, "precision")),
                                json_integer_value(json_object_get(json, "scale")));
@@ -103,11 +99,11 @@ static Type *convert(Schema *schema, json_t *json, int depth)
     }
     if (json_is_array(json))
         return convert_union(schema, json, depth);
-    const char *kind = json_is_string(json) ? json_string_value(json) : text_member(json, "type");
+    const char *kind = json_is_string(json) ? json_string_value(json) : member_text(json, "type");
     if (!kind)
         return json_is_object(json) ? convert(schema, json_object_get(json, "type"), depth + 1) : NULL;
-    if (text_member(json, "name"))
-        json_object_set(schema->named, short_name(text_member(json, "name")), json);
+    if (member_text(json, "name"))
+        json_object_set(schema->named, short_name(member_text(json, "name")), json);
     Type *type = convert_logical(schema, json);
     for (size_t i = 0; !type && i < G_N_ELEMENTS(primitives); i++)
         if (text_equal(kind, primitives[i].name))
@@ -130,7 +126,7 @@ static Type *convert_row(Arena *arena, json_t *json, Sample *sample, Error *erro
     Schema schema = {arena, sample, error, json_object(), 0};
     Type *row = convert(&schema, json, 0);
     json_decref(schema.named);
-    return row && text_equal(text_member(json, "type"), "record") && row->kind == TYPE_STRUCT ? row : NULL;
+    return row && text_equal(member_text(json, "type"), "record") && row->kind == TYPE_STRUCT ? row : NULL;
 }
 
 /* Lengths and counts are zigzag-encoded. */

@@ -7,6 +7,21 @@
 
 enum { FOOTER_GUESS = 32 << 10, GROWTH = 8, LEAST_DECODED = 1 << 20, BINARY_PROBE = 4096 };
 
+/* A format that is known by its first bytes. Whatever is none of these is read as text. */
+typedef struct {
+    const char *name, *extension, *magic;
+    bool has_footer;    /* its schema is at the end, and so is the magic again */
+    size_t after_magic; /* how many bytes follow that */
+    SampleResult (*read)(Arena *arena, const Excerpt *excerpt, Sample *sample, Error *error);
+} BinaryFormat;
+
+static const BinaryFormat binary_formats[] = {
+    {"Parquet", ".parquet", "PAR1", .has_footer = true, .read = parquet_sample},
+    {"ORC", ".orc", "ORC", .has_footer = true, .after_magic = 1, .read = orc_sample},
+    {"Avro", ".avro", "Obj\x01", .read = avro_sample},
+    {0},
+};
+
 /* Engines choose a codec by the extension alone. */
 typedef struct {
     const char *name, *extension, *magic;
@@ -124,9 +139,11 @@ static bool has_extension(const char *name, const char *const *extensions)
 
 Range sample_first_range(const char *name, int64_t size, size_t budget)
 {
-    bool footer = g_str_has_suffix(name, ".parquet") || g_str_has_suffix(name, ".orc");
-    size_t length = MIN((size_t)size, footer || g_str_has_suffix(name, ".avro") ? FOOTER_GUESS : budget);
-    return (Range){footer ? size - (int64_t)length : 0, length};
+    const BinaryFormat *format = binary_formats;
+    while (format->name && !g_str_has_suffix(name, format->extension))
+        format++;
+    size_t length = MIN((size_t)size, format->name ? FOOTER_GUESS : budget);
+    return (Range){format->has_footer ? size - (int64_t)length : 0, length};
 }
 
 static bool looks_like_json(Bytes data)
@@ -257,22 +274,25 @@ static SampleResult sample_any(Arena *arena, const Excerpt *excerpt, const CsvHi
 {
     Bytes data = excerpt->data;
     bool head = excerpt->offset == 0, tail = excerpt->offset + (int64_t)data.size >= excerpt->size;
-    bool parquet = head && starts_with(data, "PAR1"), orc = head && starts_with(data, "ORC");
-    if (tail && ends_with(data, "PAR1", 0) && (parquet || !head))
-        return parquet_sample(arena, excerpt, sample, error);
-    if (tail && ends_with(data, "ORC", 1) && (orc || !head))
-        return orc_sample(arena, excerpt, sample, error);
+    const BinaryFormat *format;
+    for (format = binary_formats; format->name; format++)
+        if (format->has_footer && tail && ends_with(data, format->magic, format->after_magic) &&
+            (!head || starts_with(data, format->magic)))
+            return format->read(arena, excerpt, sample, error);
     if (!head)
         return unreadable(error,
                           "does not end as Parquet or ORC does: it is cut short, encrypted or of another format");
-    if ((parquet || orc) && memchr(data.data, '\0', MIN(data.size, BINARY_PROBE)))
+    for (format = binary_formats; format->name && !starts_with(data, format->magic);)
+        format++;
+    if (format->name && !format->has_footer)
+        return format->read(arena, excerpt, sample, error);
+    if (format->name && memchr(data.data, '\0', MIN(data.size, BINARY_PROBE)))
         return tail ? unreadable(error, "starts as %s but has no footer: it is cut short or still being written",
-                                 parquet ? "Parquet" : "ORC")
+                                 format->name)
                     : sample_want_tail(excerpt, (uint64_t)MIN(excerpt->size - 1, FOOTER_GUESS), sample, error);
-    if (starts_with(data, "Obj\x01"))
-        return avro_sample(arena, excerpt, sample, error);
-    if (HAS_EXTENSION(excerpt->name, "parquet", "orc", "avro"))
-        return unreadable(error, "is not of the format that its name says");
+    for (format = binary_formats; format->name; format++)
+        if (HAS_EXTENSION(excerpt->name, format->extension + 1))
+            return unreadable(error, "is not of the format that its name says");
     const Compression *compression = compression_of(excerpt);
     SampleResult result = compression ? sample_compressed(arena, excerpt, compression, hints, sample, error)
                                       : sample_text(arena, excerpt->name, (Text){data, tail}, hints, sample, error);

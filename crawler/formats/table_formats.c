@@ -2,6 +2,7 @@
 #include "crawler/formats/table_formats.h"
 
 #include "base/codecs.h"
+#include "base/members.h"
 #include "crawler/formats/readers.h"
 #include "schema/spark_schema.h"
 
@@ -20,11 +21,6 @@ static const struct {
     {"timestamp", TYPE_TIMESTAMP}, {"binary", TYPE_BINARY}, {"fixed", TYPE_BINARY},
 };
 
-static const char *text_member(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 static Type *iceberg_type(Arena *arena, const json_t *json, int depth);
 
 static bool add_member(Arena *arena, Type *type, const char *name, const json_t *json, int depth)
@@ -36,7 +32,7 @@ static bool add_member(Arena *arena, Type *type, const char *name, const json_t 
 
 static Type *iceberg_type(Arena *arena, const json_t *json, int depth)
 {
-    const char *name = json_string_value(json), *kind = text_member(json, "type");
+    const char *name = json_string_value(json), *kind = member_text(json, "type");
     Type *type = type_of_kind(arena, TYPE_STRING);
     if (name && text_starts_with(name, "decimal"))
         return type_parse(arena, name, &type, &(Error){0}) ? type : NULL;
@@ -58,8 +54,8 @@ static Type *iceberg_type(Arena *arena, const json_t *json, int depth)
     size_t i;
     json_t *field;
     json_array_foreach (json_object_get(json, "fields"), i, field)
-        if (text_is_empty(text_member(field, "name")) ||
-            !add_member(arena, type, text_member(field, "name"), json_object_get(field, "type"), depth))
+        if (text_is_empty(member_text(field, "name")) ||
+            !add_member(arena, type, member_text(field, "name"), json_object_get(field, "type"), depth))
             return NULL;
     return type;
 }
@@ -82,8 +78,8 @@ bool iceberg_read_metadata(Arena *arena, Bytes file, IcebergMetadata *metadata, 
     json_t *json = json_loadb(file.data, file.size, 0, NULL);
     buffer_release(&plain);
     const Type *row = iceberg_type(arena, current_schema(json), 0);
-    *metadata = (IcebergMetadata){.location = arena_strdup(arena, text_member(json, "location")),
-                                  .uuid = arena_strdup(arena, text_member(json, "table-uuid"))};
+    *metadata = (IcebergMetadata){.location = arena_strdup(arena, member_text(json, "location")),
+                                  .uuid = arena_strdup(arena, member_text(json, "table-uuid"))};
     json_decref(json);
     if (!row || row->kind != TYPE_STRUCT || !metadata->location)
         return fail(error, ERROR_INVALID_OBJECT, "is not Iceberg metadata with a location and a current schema");
@@ -105,7 +101,7 @@ bool delta_read_commit(Arena *arena, Bytes file, Columns *columns, Error *error)
     if (!start)
         return true;
     json_t *json = json_loadb(start, file.size - (size_t)(start - file.data), JSON_DISABLE_EOF_CHECK, NULL);
-    const char *schema = text_member(json_object_get(json, "metaData"), "schemaString");
+    const char *schema = member_text(json_object_get(json, "metaData"), "schemaString");
     bool parsed = spark_schema_parse(arena, schema ? schema : "", columns, error);
     json_decref(json);
     if (!parsed)

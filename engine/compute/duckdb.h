@@ -67,7 +67,6 @@ typedef enum {
     F(DuckChunk, fetch_chunk, DuckResult) \
     F(void, destroy_result, DuckResult *) \
     F(uint64_t, data_chunk_get_size, DuckChunk) \
-    F(uint64_t, data_chunk_get_column_count, DuckChunk) \
     F(void, data_chunk_set_size, DuckChunk, uint64_t) \
     F(DuckVector, data_chunk_get_vector, DuckChunk, uint64_t) \
     F(void, destroy_data_chunk, DuckChunk *) \

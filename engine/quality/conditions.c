@@ -1,13 +1,9 @@
 /* Evaluates conditions, and compiles them. */
 #include "engine/quality/conditions.h"
 
-#include <math.h>
+#include "base/median.h"
 
-static int compare_doubles(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
+#include <math.h>
 
 /* A short history gives what it has, and none gives 0, as in Glue. */
 static double summarise(const Operand *operand, Series history)
@@ -17,8 +13,7 @@ static double summarise(const Operand *operand, Series history)
     if (!count || text_equal(summary, "index"))
         return operand->number < (double)count ? history.items[(size_t)operand->number] : 0;
     g_autofree double *sorted = g_memdup2(history.items, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, compare_doubles);
-    double sum = 0, squares = 0;
+    double median = sort_for_median(sorted, count), sum = 0, squares = 0;
     for (size_t i = 0; i < count; i++)
         sum += sorted[i];
     /* So that the mean of equal values is that value, to the last bit. */
@@ -27,7 +22,7 @@ static double summarise(const Operand *operand, Series history)
         squares += (sorted[i] - mean) * (sorted[i] - mean);
     return text_equal(summary, "min")      ? sorted[0]
            : text_equal(summary, "max")    ? sorted[count - 1]
-           : text_equal(summary, "median") ? (sorted[(count - 1) / 2] + sorted[count / 2]) / 2
+           : text_equal(summary, "median") ? median
            : text_equal(summary, "sum")    ? sum
            : text_equal(summary, "avg")    ? mean
                                            : sqrt(squares / (double)count);

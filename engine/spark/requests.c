@@ -1,6 +1,7 @@
 /* Each request as JSON, and its reply. python/skep_engine/driver.py has the other end. */
 #include "engine/spark/requests.h"
 
+#include "base/members.h"
 #include "catalog/scheduler.h"
 #include "engine/compute/output.h"
 
@@ -42,7 +43,7 @@ static json_t *type_json(Arena *arena, const char *name, const Type *type)
 
 static const char *text_at(Arena *arena, const json_t *object, const char *key)
 {
-    return arena_strdup(arena, json_string_value(json_object_get(object, key)));
+    return arena_strdup(arena, member_text(object, key));
 }
 
 static int64_t number_at(const json_t *object, const char *key)

@@ -1,4 +1,5 @@
 /* Starts, stops and shows crawls. */
+#include "base/median.h"
 #include "crawler/crawlers.h"
 #include "server/glue/common.h"
 
@@ -210,11 +211,6 @@ static bool list_crawls(ApiCall *call)
     return pager_end(&pager);
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static bool measure(Context *context, const char *name, Metrics *metrics)
 {
     Runs runs;
@@ -232,8 +228,7 @@ static bool measure(Context *context, const char *name, Metrics *metrics)
     }
     if (count) {
         metrics->last_runtime = seconds[0];
-        qsort(seconds, count, sizeof *seconds, compare_doubles);
-        metrics->median_runtime = (seconds[(count - 1) / 2] + seconds[count / 2]) / 2;
+        metrics->median_runtime = sort_for_median(seconds, count);
     }
     if (count < runs.count) {
         metrics->still_estimating = !count;

@@ -13,6 +13,11 @@ enum { MESSAGE_CALL = 1, MESSAGE_REPLY, MESSAGE_EXCEPTION, MESSAGE_ONE_WAY };
 enum { UNKNOWN_METHOD = 1, INTERNAL_ERROR = 6, PROTOCOL_ERROR = 7 };
 enum { LONGEST_METHOD_NAME = 256 };
 
+extern const Operation service_operations[], database_operations[], table_operations[];
+extern const Operation partition_read_operations[], partition_write_operations[];
+extern const Operation function_operations[], statistics_operations[], constraint_operations[], privilege_operations[];
+extern const Operation lock_operations[], event_operations[];
+
 const Operation *const thrift_tables[] = {
     service_operations,         database_operations, table_operations,      partition_read_operations,
     partition_write_operations, function_operations, statistics_operations, constraint_operations,

@@ -1,6 +1,8 @@
 /* How Thrift calls are declared. Each is one row: its name, its handler, the ids of its arguments and the exceptions
  * that it declares. All arguments land in one struct, so the old, `_with_environment_context` and `_req` forms of a
- * call differ only in their rows, and share a handler. */
+ * call differ only in their rows, and share a handler.
+ *
+ * Each file of calls has one array of rows, which ends in {0} and is named in dispatch.c. */
 #pragma once
 
 #include "catalog/catalog.h"
@@ -108,19 +110,12 @@ struct Operation {
     Exception missing; /* for a missing object, where Hive does not raise the likeliest of `throws` */
 };
 
-/* Each file of calls has one table, ended by an empty row, and listed in dispatch.c. */
-extern const Operation service_operations[], database_operations[], table_operations[];
-extern const Operation partition_read_operations[], partition_write_operations[];
-extern const Operation function_operations[], statistics_operations[], constraint_operations[], privilege_operations[];
-extern const Operation lock_operations[], event_operations[];
-
 /* Writes the result. A handler that writes none returns void. Always true, so that it can be chained. */
 bool reply(Call *call, const Shape *shape, const void *value);
 /* Writes a further field of a response. */
 bool reply_field(Call *call, int id, const Shape *shape, const void *value);
-/* Writes what comes before a result that the handler writes itself. More fields of a response may follow that. */
-void reply_begin(Call *call, WireType type);
-/* The same for a list. Returns where its count goes in `out`, for wire_set_u32. */
+/* Writes what comes before a list that the handler writes itself. More fields of a response may follow that. Returns
+ * where its count goes in `out`, for wire_set_u32. */
 size_t reply_begin_list(Call *call, WireType item_type);
 /* For a long reply that is built whole: fails once it is past its limit, or the port has no room for it. */
 MUST_CHECK bool reply_fits(Call *call);

@@ -3,7 +3,7 @@
 #include "server/thrift/outbox.h"
 #include "server/thrift/thrift.h"
 
-void reply_begin(Call *call, WireType type)
+static void reply_begin(Call *call, WireType type)
 {
     bool wrapped = call->operation->flags & GIVES_RESPONSE;
     if (wrapped) {

@@ -2,6 +2,7 @@
 #include "storage/s3/credentials.h"
 
 #include "base/log.h"
+#include "base/members.h"
 #include "storage/s3/transport.h"
 #include "storage/s3/xml.h"
 
@@ -93,18 +94,13 @@ static bool accept_keys(Search *search, const char *access_key, const char *secr
     return true;
 }
 
-static const char *member(const json_t *object, const char *name)
-{
-    return json_string_value(json_object_get(object, name));
-}
-
 static bool accept_json(Search *search, const char *text, const char *token_name)
 {
     json_auto_t *reply = json_loads(text, 0, NULL);
     if (!reply)
         return fail(search->error, ERROR_IO, "the answer is not JSON");
-    return accept_keys(search, member(reply, "AccessKeyId"), member(reply, "SecretAccessKey"),
-                       member(reply, token_name), member(reply, "Expiration"));
+    return accept_keys(search, member_text(reply, "AccessKeyId"), member_text(reply, "SecretAccessKey"),
+                       member_text(reply, token_name), member_text(reply, "Expiration"));
 }
 
 static const char *read_token(Search *search, const char *path)

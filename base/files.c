@@ -1,0 +1,16 @@
+/* Syncs local files. */
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <unistd.h>
+
+bool path_sync(const char *path, Error *error)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    bool ok = (file >= 0 && fsync(file) == 0) || fail(error, ERROR_IO, "cannot sync '%s': %s", path, g_strerror(errno));
+    if (file >= 0)
+        close(file);
+    return ok;
+}
