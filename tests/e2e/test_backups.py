@@ -14,6 +14,7 @@ from contextlib import closing
 
 import pytest
 
+from support import docs
 from support.loopback import safe_environment, wait_until
 from support.proxy import Proxy
 from support.rest import Rest, definition
@@ -247,8 +248,8 @@ def test_a_schedule_that_cannot_work_is_refused(start_skep, options, message):
 
 
 def test_the_manual(start_skep, minio, tmp_path):
-    page = (PROJECT / "docs/backups.md").read_text()
-    back_up, restore, schedule, reconcile = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)[:4]
+    page = docs.page("backups")
+    back_up, restore, schedule, reconcile = docs.examples(page, "sh")[:4]
     minio.s3.create_bucket(Bucket="backups")
     server = start_skep(*shlex.split(schedule)[2:], env=minio.env)
     wait_until(lambda: minio.keys("backups", "skep/"), "a backup")

@@ -14,10 +14,10 @@ from botocore.exceptions import ClientError
 from hive_metastore import ttypes
 from thrift.Thrift import TApplicationException
 
+from support import docs
 from support.hive import changed, database, partition, table
 from support.loopback import HOST
 from support.rest import Rest, definition
-from support.skep import PROJECT
 from support.wire import message, string
 
 MB = 1 << 20
@@ -267,7 +267,7 @@ def test_glue_hands_back_longer_text_that_thrift_stored(client, rest, db):
 
 
 def test_the_documented_defaults_are_the_real_ones(skep):
-    page, usage = (PROJECT / "docs/limits.md").read_text(), skep.cli("serve", "--help").stdout
+    page, usage = docs.page("limits"), skep.cli("serve", "--help").stdout
     rows = re.findall(r"\| ([\d,]+)[^|]*\| `(--[a-z-]+)` \|", page)
     assert len({option for _, option in rows}) == 4
     for number, option in rows:

@@ -11,14 +11,15 @@ from pathlib import Path
 import pytest
 from hive_metastore.ttypes import NoSuchObjectException
 
+from support import docs
 from support.access import new_key
 from support.loopback import CLOSED_URL, wait_until
 from support.monitoring import Receiver, Scrape, log_records
 from support.pipeline import LocalStore, Pipeline
 from support.rest import Rest, definition
-from support.skep import PROJECT, run_skep
+from support.skep import run_skep
 
-PAGE = PROJECT / "docs/monitoring.md"
+PAGE = docs.page("monitoring")
 ENDLESS = "SELECT id, v, p FROM events WHERE id > (SELECT sum(hash(range)) FROM range(1000000000000))"
 
 
@@ -236,7 +237,7 @@ def test_failed_runs_and_gates_are_posted(hooked, receiver):
         assert (post.path, post.headers["Content-Type"]) == ("/hooks/s3cret", "application/json")
         assert post.headers["X-Skep-Delivery"] == post.body["id"]
     assert len({post.body["id"] for post in receiver.posts}) == 3
-    example = json.loads(re.search(r"```json\n(.*?)```", PAGE.read_text(), re.DOTALL)[1])
+    example = json.loads(docs.examples(PAGE, "json")[0])
     assert list(example) == list(gated)
     assert example["details"] == gated["details"]
 
@@ -332,7 +333,7 @@ def test_a_bad_webhook_is_refused_without_being_shown(tmp_path, url):
 
 
 def test_the_page_lists_every_metric(skep):
-    metrics = PAGE.read_text().split("## Metrics")[1].split("\n## ")[0]
+    metrics = docs.page("monitoring", "## Metrics")
     listed = {
         name for row in re.findall(r"^\| (`.*?) \|", metrics, re.MULTILINE) for name in re.findall(r"`(\w+)`", row)
     }

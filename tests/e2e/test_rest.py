@@ -12,9 +12,8 @@ from hive_metastore import ttypes
 from openapi_schema_validator import OAS30Validator
 from openapi_spec_validator import validate
 
-from support import hive
+from support import docs, hive
 from support.rest import Rest, definition
-from support.skep import PROJECT
 
 
 @pytest.fixture
@@ -77,7 +76,7 @@ def test_unknown_routes_and_methods(rest, t, tables):
 
 
 def test_the_examples_in_the_docs_run(private_skep):
-    script = re.search(r"```sh\n(.*?)```", (PROJECT / "docs/rest.md").read_text(), re.DOTALL)[1]
+    script = docs.examples(docs.page("rest"), "sh")[0]
     script = script.replace("http://127.0.0.1:9084", private_skep.url).replace("curl ", "curl -sSf ")
     output = subprocess.check_output(["sh", "-ec", script], text=True)
     assert output.splitlines()[-1].startswith('{"Partitions":[{"Values":["2026-02-16"]')
@@ -249,7 +248,7 @@ class TestDescriptions:
             for path, methods in openapi["paths"].items()
             for method, operation in methods.items()
         }
-        listed = re.findall(r"^\| `([A-Z]+ [^`]+)` \| (\w+) \|", (PROJECT / "docs/rest.md").read_text(), re.MULTILINE)
+        listed = re.findall(r"^\| `([A-Z]+ [^`]+)` \| (\w+) \|", docs.page("rest"), re.MULTILINE)
         spelt_out = {
             (route.replace("TABLE", "DB/tables/{table}").replace("DB", "/v1/databases/{database}"), name)
             for route, name in listed
@@ -263,5 +262,5 @@ class TestDescriptions:
             for name in glue.meta.service_model.operation_names
             if b"UnknownOperation" not in rest.glue(name, b"[").body
         }
-        section = (PROJECT / "docs/glue.md").read_text().split("## Operations")[1].split("\n## ")[0]
+        section = docs.page("glue", "## Operations")
         assert set(re.findall(r"`(\w+)`", "\n".join(re.findall(r"^\|.*", section, re.MULTILINE)))) == served

@@ -5,7 +5,6 @@ test_folder_safety.py, drift in test_crawl.py, and values that do not fit in tes
 """
 
 import os
-import re
 import socket
 import stat
 import subprocess
@@ -13,10 +12,11 @@ import sys
 
 import pytest
 
+from support import docs
 from support.access import GET_NAME, Authority, new_key
 from support.loopback import HOST, safe_environment
 from support.pipeline import LocalStore, Pipeline, json_lines
-from support.skep import BINARY, PROJECT, Skep, run_skep
+from support.skep import BINARY, Skep, run_skep
 
 REFUSED = 4
 CAUSES = ("--allow-path", "own state", "'..'")
@@ -190,8 +190,8 @@ def test_the_state_is_private_whatever_the_umask_and_however_it_was_copied(tmp_p
 
 def test_the_examples_of_the_page_run(tmp_path):
     Authority(tmp_path, "ca").issue("server", "serverAuth")
-    page = (PROJECT / "docs/security.md").read_text().replace("/etc/skep", str(tmp_path))
-    start, use = re.findall(r"```sh\n(.*?)```", page.replace("/var/lib/skep", f"{tmp_path}/data"), re.DOTALL)[:2]
+    page = docs.page("security").replace("/etc/skep", str(tmp_path))
+    start, use = docs.examples(page.replace("/var/lib/skep", f"{tmp_path}/data"), "sh")[:2]
     wait = "trap 'kill $!; wait' EXIT\nuntil curl -ks https://localhost:9084/healthz; do kill -0 $!; sleep 0.02; done\n"
     environment = safe_environment() | {"PATH": f"{BINARY.parent}:{os.environ['PATH']}"}
     command = [*APART, "bash", "-ec", start + wait + use]

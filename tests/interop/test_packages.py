@@ -4,17 +4,16 @@ import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from machine import Machine
+from support import docs
 from support.loopback import wait_until
-from support.skep import PROJECT, run_skep
+from support.skep import PROJECT, TOOLS, run_skep
 
-TOOLS = Path(os.environ.get("SKEP_TOOLS", PROJECT / ".tools")).resolve()
-PAGE = (PROJECT / "docs/operations.md").read_text()
-AS_PACKAGE, UNDER_PREFIX, ENABLE, ALLOW_FOLDER, SHOW_LOG = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
+PAGE = docs.page("operations")
+AS_PACKAGE, UNDER_PREFIX, ENABLE, ALLOW_FOLDER, SHOW_LOG = docs.examples(PAGE, "sh")
 
 CRAWL_AND_RUN = """
 mkdir -p /srv/lake/raw/events/day=1

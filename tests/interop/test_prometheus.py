@@ -1,25 +1,24 @@
 """Prometheus's own tools on the metrics, on the alert rules, and on the configuration in the manual."""
 
-import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 import yaml
 
+from support import docs
 from support.access import new_key
 from support.loopback import HOST, free_port, wait_until
 from support.monitoring import Scrape
 from support.pipeline import LocalStore, Pipeline
 from support.process import Server, answers_ok
 from support.rest import Rest
-from support.skep import PROJECT
+from support.skep import PROJECT, TOOLS
 
-TOOLS = Path(os.environ.get("SKEP_TOOLS", PROJECT / ".tools")) / "prometheus/bin"
+PROMETHEUS_FOLDER = TOOLS / "prometheus/bin"
 ALERTS = PROJECT / "packaging/alerts.yaml"
 RULES = [rule for group in yaml.safe_load(ALERTS.read_text())["groups"] for rule in group["rules"]]
-PAGE = (PROJECT / "docs/monitoring.md").read_text()
+PAGE = docs.page("monitoring")
 JOB = '{kind="job",name="j"}'
 CALL = 'protocol="thrift",operation="get_table"'
 
@@ -77,7 +76,9 @@ CASES = [
 
 
 def promtool(*arguments, **options):
-    result = subprocess.run([TOOLS / "promtool", *arguments], capture_output=True, text=True, check=False, **options)
+    result = subprocess.run(
+        [PROMETHEUS_FOLDER / "promtool", *arguments], capture_output=True, text=True, check=False, **options
+    )
     assert result.returncode == 0, result.stdout + result.stderr
 
 
@@ -108,7 +109,7 @@ class Prometheus(Server):
     def __init__(self, root, skep, key):
         super().__init__(root)
         self.port = free_port()
-        settings = yaml.safe_load(re.search(r"```yaml\n(.*?)```", PAGE, re.DOTALL)[1])
+        settings = yaml.safe_load(docs.examples(PAGE, "yaml")[0])
         settings["global"] = {"scrape_interval": "500ms", "evaluation_interval": "500ms"}
         settings["rule_files"] = [str(ALERTS)]
         (scrape,) = settings["scrape_configs"]
@@ -118,7 +119,7 @@ class Prometheus(Server):
 
     def command(self):
         files = ("--config.file=prometheus.yml", "--storage.tsdb.path=data")
-        return [TOOLS / "prometheus", f"--web.listen-address={HOST}:{self.port}", *files]
+        return [PROMETHEUS_FOLDER / "prometheus", f"--web.listen-address={HOST}:{self.port}", *files]
 
     def environment(self):
         return {}

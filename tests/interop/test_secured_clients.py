@@ -1,17 +1,16 @@
 """Spark, Trino, Hive's Java client and the AWS CLI, set up as docs/security.md says."""
 
 import json
-import re
 import subprocess
 from pathlib import Path
 
 import pyspark
 import pytest
 
+from support import docs
 from support.access import Authority, TlsSkep, new_key
 from support.java import QUICK_JVM, TOOLS, JavaProgram, class_path, output_of
 from support.loopback import HOST, safe_environment
-from support.skep import PROJECT
 
 SOURCES = Path(__file__).with_name("java")
 
@@ -36,8 +35,7 @@ def secured(tmp_path_factory, authority, certificate):
 
 def documented(heading, language, folder):
     """The example under a heading of the page, with its files in `folder`."""
-    page = (PROJECT / "docs/security.md").read_text()
-    example = re.search(rf"### {heading}\n.*?```{language}\n(.*?)```", page, re.DOTALL)[1]
+    example = docs.examples(docs.page("security", f"### {heading}"), language)[0]
     return example.replace("/etc/skep", str(folder))
 
 

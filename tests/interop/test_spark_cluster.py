@@ -9,6 +9,7 @@ from pathlib import Path
 
 import yaml
 
+from support import docs
 from support.loopback import SECRET_KEY, wait_until
 from support.pipeline import Pipeline, S3Store
 from support.process import descendants
@@ -20,7 +21,7 @@ PARTITIONS = 12
 
 
 def example(language):
-    return re.search(f"```{language}\n(.*?)```", (PROJECT / "docs/spark.md").read_text(), re.DOTALL)[1]
+    return docs.examples(docs.page("spark"), language)[0]
 
 
 def test_the_demo_job_gives_the_same_rows_on_both_engines(tmp_path, spark_cluster, minio, bucket):

@@ -1,15 +1,13 @@
 """OpenTofu, with the AWS provider and an access key, declares the example pipeline, which then runs."""
 
-import os
 import shutil
 import subprocess
-from pathlib import Path
 
 from support.access import new_key
 from support.loopback import safe_environment, wait_until
-from support.skep import PROJECT
+from support.skep import PROJECT, TOOLS
 
-TOOLS = Path(os.environ.get("SKEP_TOOLS", PROJECT / ".tools")) / "terraform"
+TERRAFORM_FOLDER = TOOLS / "terraform"
 CLICKSTREAM = PROJECT / "examples/clickstream"
 
 
@@ -21,7 +19,9 @@ def test_the_declared_pipeline_runs_changes_in_place_and_goes(private_skep, tmp_
     shutil.copy(CLICKSTREAM / "pipeline.yaml", skep.lake)
     subprocess.run([CLICKSTREAM / "generate", skep.lake / "raw", "1", "2026-02-16", "2026-02-17"], check=True)
     settings = tmp_path / "mirror.tfrc"
-    settings.write_text(f'provider_installation {{\n filesystem_mirror {{\n path = "{TOOLS}/plugins"\n }}\n}}\n')
+    settings.write_text(
+        f'provider_installation {{\n filesystem_mirror {{\n path = "{TERRAFORM_FOLDER}/plugins"\n }}\n}}\n'
+    )
     environment = safe_environment() | {
         "HOME": str(tmp_path),
         "TF_CLI_CONFIG_FILE": str(settings),
@@ -34,7 +34,7 @@ def test_the_declared_pipeline_runs_changes_in_place_and_goes(private_skep, tmp_
     }
 
     def tofu(*arguments):
-        command = [TOOLS / "bin/tofu", *arguments, "-no-color"]
+        command = [TERRAFORM_FOLDER / "bin/tofu", *arguments, "-no-color"]
         result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600)
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout

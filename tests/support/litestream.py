@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import re
 import signal
 import sqlite3
 import subprocess
@@ -14,15 +13,15 @@ from pathlib import Path
 
 from thrift.transport.TTransport import TTransportException
 
+from support import docs
 from support.hive import database
 from support.loopback import HOST, accepts_connections, wait_until
 from support.minio import Minio
-from support.skep import BINARY, PROJECT, Skep
+from support.skep import BINARY, TOOLS, Skep
 from support.state import databases
 
-TOOLS = Path(os.environ.get("SKEP_TOOLS", PROJECT / ".tools")).resolve()
-SECTION = (PROJECT / "docs/backups.md").read_text().split("\n## Litestream\n")[1].split("\n## ")[0]
-CONFIG, SERVE, RECOVER = re.findall(r"```\w+\n(.*?)```", SECTION, re.DOTALL)
+SECTION = docs.page("backups", "## Litestream")
+CONFIG, SERVE, RECOVER = docs.examples(SECTION)
 
 
 class Machine(Skep):

@@ -13,6 +13,7 @@ from support.loopback import HOST, free_ports, safe_environment
 from support.process import Server, answers_ok
 
 PROJECT = Path(__file__).resolve().parents[2]
+TOOLS = Path(os.environ.get("SKEP_TOOLS", PROJECT / ".tools")).resolve()
 BINARY = Path(os.environ.get("SKEP", PROJECT / "build/skep")).resolve()
 
 
