@@ -178,7 +178,7 @@ class Session:
                 with bystanders(self.server.thrift_port, self.company) as waits:
                     cost = time_thrift_once(connections, upheaval.method, arguments)
                     if upheaval is UPHEAVALS[-1] and isinstance(self.server, Skep):
-                        time.sleep(SWEEP_SECONDS)
+                        time.sleep(SWEEP_SECONDS)  # the partitions of both drops are deleted afterwards
             self.results.waits[upheaval.title] = waits
             self.record(upheaval.title, THRIFT, Measure(cost.seconds, self.machine.floor(cost, True), upheaval.grows))
 

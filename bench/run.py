@@ -13,7 +13,6 @@ import access_section
 import backup_section
 import bookmark_section
 import commit_section
-import console_section
 import crawl_section
 import features_section
 import glue_section
@@ -38,14 +37,10 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "crawl-minio": crawl_section.run_on_minio,
     "commit": commit_section.run,
     "backup": backup_section.run,
-    "console": console_section.run,
     "jobs": jobs_section.run,
     "jobs-large": jobs_section.run_large,
 }
-ON_REQUEST = (
-    "console",
-    "jobs-large",
-)
+ON_REQUEST = ("jobs-large",)
 
 
 def names_among(known: Collection[str]) -> Callable[[str], tuple[str, ...]]:

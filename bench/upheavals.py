@@ -21,8 +21,6 @@ class Upheaval:
     method: str
     arguments: Callable[[Connections], Arguments]
     grows: bool = False
-    goes_on: bool = False
-    """skep finishes it after the reply."""
 
 
 def stored(connections: Connections, name: str) -> ttypes.Table:
@@ -47,13 +45,12 @@ UPHEAVALS = [
     ),
     Upheaval("Add a column, with cascade", "alter_table_with_cascade", with_new_column, grows=True),
     Upheaval("Point a table elsewhere", "alter_table", with_new_location),
-    Upheaval("Drop a table", "drop_table", lambda _: [HOME, MOVED, False], grows=True, goes_on=True),
+    Upheaval("Drop a table", "drop_table", lambda _: [HOME, MOVED, False], grows=True),
     Upheaval(
         "Drop a database with such a table",
         "drop_database",
         lambda _: [DROPPED_DATABASE, False, True],
         grows=True,
-        goes_on=True,
     ),
 ]
 

@@ -6,6 +6,7 @@
 #include "catalog/folder_backlog.h"
 #include "catalog/functions.h"
 #include "catalog/internal.h"
+#include "catalog/kept_folders.h"
 #include "catalog/rules.h"
 #include "catalog/table_rows.h"
 #include "schema/views.h"
@@ -166,7 +167,7 @@ static bool spare_external_tables(Context *context, Tables tables, FolderWork *w
 }
 
 static bool plan_drop(Context *context, const Database *database, DropDatabaseOptions options, Tables *tables,
-                      FolderWork *work)
+                      FolderWork *work, Strings *kept)
 {
     g_autoptr(Query) rows =
         sql(context, "SELECT id, definition FROM tables WHERE database = ? ORDER BY name", database->name);
@@ -178,7 +179,8 @@ static bool plan_drop(Context *context, const Database *database, DropDatabaseOp
         if (!commit_require_published(context, table, NULL))
             return false;
         *list_add(context->arena, tables) = *table;
-        if (options.delete_data && table->managed && !table_plan_deletion(context, table, work))
+        if (options.delete_data && table->managed ? !table_plan_deletion(context, table, work)
+                                                  : !kept_folders_find(context, table, kept))
             return false;
     }
     if (!spare_external_tables(context, *tables, work))
@@ -190,10 +192,11 @@ static bool plan_drop(Context *context, const Database *database, DropDatabaseOp
     return folder_work_delete(context, work, (FolderJob){.folder = folder});
 }
 
-static bool commit_drop(Context *context, Database *database, Tables tables, DropDatabaseOptions options)
+static bool commit_drop(Context *context, Database *database, Tables tables, Strings kept, DropDatabaseOptions options)
 {
     if (!functions_leave_database(context, database->name, options.cascade))
         return false;
+    kept_folders_add(context, kept);
     EACH (table, tables)
         table_row_delete(context, table, options.delete_data && table->managed);
     sql_run(context, "DELETE FROM databases WHERE name = ?", database->name);
@@ -205,13 +208,14 @@ static bool drop_leased(Context *context, const char *name, DropDatabaseOptions 
 {
     Database *database;
     Tables tables = {0};
+    Strings kept = {0};
     FolderWork work = {0};
     if (!database_get(context, name, &database))
         return false;
     if (text_equal(database->name, DEFAULT_DATABASE))
         return refuse(context, ERROR_INVALID_ARGUMENT, "the default database cannot be dropped");
-    return READING(context, plan_drop(context, database, options, &tables, &work)) &&
-           WRITING_WITH_FOLDERS(context, &work, (Strings){0}, commit_drop(context, database, tables, options));
+    return READING(context, plan_drop(context, database, options, &tables, &work, &kept)) &&
+           WRITING_WITH_FOLDERS(context, &work, (Strings){0}, commit_drop(context, database, tables, kept, options));
 }
 
 bool database_drop(Context *context, const char *name, DropDatabaseOptions options)

@@ -26,11 +26,36 @@ static bool lies_in_managed_folder(Context *context, const char *place, LastPare
     size_t length = end ? (size_t)(end - place) + 1 : 0;
     if (last->parent && strlen(last->parent) == length && text_starts_with(place, last->parent))
         return last->is_managed;
+    /* What it shares with the last one was not managed then. */
+    size_t known = 0;
+    while (last->parent && !last->is_managed && known < length && last->parent[known] == place[known])
+        known++;
     *last = (LastParent){.parent = arena_strndup(context->arena, place, length)};
-    for (const char *slash = strchr(last->parent, '/'); slash && !last->is_managed; slash = strchr(slash + 1, '/'))
+    for (const char *slash = strchr(last->parent + known, '/'); slash && !last->is_managed;
+         slash = strchr(slash + 1, '/'))
         last->is_managed =
             is_managed_folder(context, arena_strndup(context->arena, last->parent, (size_t)(slash - last->parent) + 1));
     return last->is_managed;
+}
+
+static bool is_exposed(Context *context, const Table *table, const char *place, LastParent *last)
+{
+    return !text_is_empty(place) && !(table->place && place_holds(table->place, place)) &&
+           lies_in_managed_folder(context, place, last);
+}
+
+bool kept_folders_find(Context *context, const Table *table, Strings *places)
+{
+    LastParent last = {0};
+    if (table->place && (lies_in_managed_folder(context, table->place, &last) ||
+                         sql_number(context, "SELECT 1 FROM databases WHERE place = ?", table->place)))
+        *list_add(context->arena, places) = table->place;
+    g_autoptr(Query) rows =
+        sql(context, "SELECT place FROM partitions WHERE table_id = ? AND location IS NOT NULL", table->id);
+    while (sql_next(rows))
+        if (is_exposed(context, table, sql_peek_text(rows, 0), &last))
+            *list_add(context->arena, places) = sql_text(rows, 0);
+    return true;
 }
 
 static void keep(Context *context, const char *place)
@@ -38,32 +63,20 @@ static void keep(Context *context, const char *place)
     sql_run(context, "INSERT OR IGNORE INTO kept_folders VALUES (?)", place);
 }
 
-static void keep_partition(Context *context, const Table *table, const char *place, LastParent *last)
+void kept_folders_add(Context *context, Strings places)
 {
-    if (!text_is_empty(place) && !(table->place && place_holds(table->place, place)) &&
-        lies_in_managed_folder(context, place, last))
-        keep(context, place);
-}
-
-void kept_folders_add_table(Context *context, const Table *table)
-{
-    LastParent last = {0};
-    if (table->place && (lies_in_managed_folder(context, table->place, &last) ||
-                         sql_number(context, "SELECT 1 FROM databases WHERE place = ?", table->place)))
-        keep(context, table->place);
-    if (!table->partition_keys.count)
-        return;
-    g_autoptr(Query) rows =
-        sql(context, "SELECT place FROM partitions WHERE table_id = ? AND location IS NOT NULL", table->id);
-    while (sql_next(rows))
-        keep_partition(context, table, sql_peek_text(rows, 0), &last);
+    EACH (place, places)
+        keep(context, *place);
 }
 
 void kept_folders_add_partitions(Context *context, const Table *table, Strings names)
 {
     LastParent last = {0};
-    EACH (name, names)
-        keep_partition(context, table, partition_stored_place(context, table, *name), &last);
+    EACH (name, names) {
+        const char *place = partition_stored_place(context, table, *name);
+        if (is_exposed(context, table, place, &last))
+            keep(context, place);
+    }
 }
 
 void kept_folders_release(Context *context, const Table *table)

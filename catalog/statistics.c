@@ -444,7 +444,7 @@ void statistics_follow_cascade(Context *context, const Table *table)
     g_autoptr(Query) rows = sql(
         context,
         "SELECT name, definition FROM partitions p JOIN descriptors d ON d.id = descriptor_id WHERE p.table_id = ?1 "
-        "AND EXISTS (SELECT 1 FROM column_statistics s WHERE s.table_id = ?1 AND partition_name = name)",
+        "AND name IN (SELECT partition_name FROM column_statistics WHERE table_id = ?1)",
         table->id);
     Arena scratch = {0}, *lasting = context->arena;
     context->arena = &scratch;

@@ -156,7 +156,8 @@ void table_row_update(Context *context, const Table *table)
 
 void table_row_delete(Context *context, Table *table, bool deletes_files)
 {
-    (deletes_files ? kept_folders_release : kept_folders_add_table)(context, table);
+    if (deletes_files)
+        kept_folders_release(context, table);
     statistics_forget(context, table, NULL);
     sweep_later(context, table);
     sql_run(context, "DELETE FROM tables WHERE id = ?", table->id);

@@ -5,6 +5,7 @@
 #include "catalog/events.h"
 #include "catalog/folder_backlog.h"
 #include "catalog/internal.h"
+#include "catalog/kept_folders.h"
 #include "catalog/privileges.h"
 #include "catalog/rules.h"
 #include "catalog/table_rows.h"
@@ -90,8 +91,9 @@ bool table_create_dry_run(Context *context, Table *table)
     return rules_name(context, "table", &table->name) && complete(context, table);
 }
 
-static bool commit_drop(Context *context, Table *table, bool deletes_files)
+static bool commit_drop(Context *context, Table *table, bool deletes_files, Strings kept)
 {
+    kept_folders_add(context, kept);
     table_row_delete(context, table, deletes_files);
     return true;
 }
@@ -103,8 +105,10 @@ static bool drop_leased(Context *context, const char *database, const char *name
     if (!READING(context, table_get(context, database, name, &table) && commit_require_published(context, table, NULL)))
         return false;
     bool deletes_files = delete_data && table->managed && context->rules == RULES_HIVE;
-    return (!deletes_files || READING(context, table_plan_deletion(context, table, &work))) &&
-           WRITING_WITH_FOLDERS(context, &work, (Strings){0}, commit_drop(context, table, deletes_files));
+    Strings kept = {0};
+    return READING(context, deletes_files ? table_plan_deletion(context, table, &work)
+                                          : kept_folders_find(context, table, &kept)) &&
+           WRITING_WITH_FOLDERS(context, &work, (Strings){0}, commit_drop(context, table, deletes_files, kept));
 }
 
 bool table_drop(Context *context, const char *database, const char *name, bool delete_data)
