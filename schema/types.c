@@ -171,7 +171,8 @@ bool type_parse(Arena *arena, const char *text, Type **type, Error *error)
 
 static void print_field_name(GString *out, const char *name)
 {
-    bool quoted = strpbrk(name, ":,<>`") || g_ascii_isspace(*name) || g_str_has_suffix(name, " ");
+    bool quoted =
+        strpbrk(name, ":,<>`") || (*name && (g_ascii_isspace(*name) || g_ascii_isspace(name[strlen(name) - 1])));
     g_autoptr(GString) escaped = g_string_new(name);
     g_string_replace(escaped, "`", "``", 0);
     g_string_append_printf(out, quoted ? "`%s`:" : "%s:", escaped->str);

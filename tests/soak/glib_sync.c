@@ -1,6 +1,7 @@
 /* Shows ThreadSanitizer how GLib synchronises. GLib's locks call futex from code that is not instrumented, so the
  * sanitizer would take all that they guard for races. The linker's --wrap sends skep's calls here. */
 #include <glib.h>
+#include <pthread.h>
 #include <sanitizer/tsan_interface.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): --wrap asks for these names */
@@ -69,36 +70,51 @@ WRAP(void, g_once_init_leave, volatile void *location, gsize result)
     __real_g_once_init_leave(location, result);
 }
 
-/* A task comes after its push, and before the end of its pool. */
+/* A pool hands memory from thread to thread under locks that never pass here, so each task gets a plain thread. */
 typedef struct {
     GFunc run;
     void *data;
+    GQueue tasks;
 } Pool;
 
-static void run_task(void *task, void *data)
+typedef struct {
+    const Pool *pool;
+    void *data;
+    pthread_t thread;
+} Task;
+
+static void *run_task(void *data)
 {
-    __tsan_acquire(task);
-    Pool *pool = data;
-    pool->run(task, pool->data);
-    __tsan_release(pool);
+    const Task *task = data;
+    task->pool->run(task->data, task->pool->data);
+    return NULL;
 }
 
-WRAP(GThreadPool *, g_thread_pool_new, GFunc run, void *data, int threads, gboolean exclusive, GError **error)
+static void end_task(void *data)
 {
-    return __real_g_thread_pool_new(run_task, g_memdup2(&(Pool){run, data}, sizeof(Pool)), threads, exclusive, error);
+    Task *task = data;
+    pthread_join(task->thread, NULL);
+    g_free(task);
 }
 
-WRAP(gboolean, g_thread_pool_push, GThreadPool *pool, void *task, GError **error)
+WRAP(Pool *, g_thread_pool_new, GFunc run, void *data, int threads, gboolean exclusive, GError **error)
 {
-    __tsan_release(task);
-    return __real_g_thread_pool_push(pool, task, error);
+    (void)threads, (void)exclusive, (void)error;
+    return g_memdup2(&(Pool){.run = run, .data = data}, sizeof(Pool));
 }
 
-WRAP(void, g_thread_pool_free, GThreadPool *pool, gboolean at_once, gboolean waits)
+WRAP(gboolean, g_thread_pool_push, Pool *pool, void *data, GError **error)
 {
-    Pool *own = pool->user_data;
-    __real_g_thread_pool_free(pool, at_once, waits);
-    __tsan_acquire(own);
-    g_free(own);
+    (void)error;
+    Task *task = g_memdup2(&(Task){.pool = pool, .data = data}, sizeof(Task));
+    g_queue_push_tail(&pool->tasks, task);
+    return pthread_create(&task->thread, NULL, run_task, task) == 0;
+}
+
+WRAP(void, g_thread_pool_free, Pool *pool, gboolean at_once, gboolean waits)
+{
+    (void)at_once, (void)waits;
+    g_queue_clear_full(&pool->tasks, end_task);
+    g_free(pool);
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

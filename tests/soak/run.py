@@ -40,7 +40,8 @@ class Soak:
 
     def hire(self) -> list[Worker]:
         skep, seed, tally = self.skep, self.seed, Tally()
-        jobs = Jobs("curated", Pipeline(skep, LocalStore(skep.lake)), seed)
+        # DuckDB's library is not instrumented, so the sanitizer cannot see how its threads take turns.
+        jobs = Jobs("curated", Pipeline(skep, LocalStore(skep.lake)), seed, threads=1 if self.watches_threads else 2)
         return [
             jobs,
             *(Partitions(name, skep, seed) for name in ("thrift_1", "thrift_2", "glue_1", "glue_2")),

@@ -212,9 +212,9 @@ class Increments(Worker):
 class Runs(Worker):
     pause = 0.3
 
-    def run(self, route: str, member: str, status: Callable[[str], Any]) -> bool:
+    def run(self, route: str, member: str, status: Callable[[str], Any], **request: Any) -> bool:
         """False if another run was in the way."""
-        answer: Answer = self.rest.send("POST", route, {})
+        answer: Answer = self.rest.send("POST", route, request)
         if answer.status == 409:
             return False
         expect(answer.status < 300, f"{route}: {answer.body!r}")
@@ -250,13 +250,13 @@ class Crawls(Runs):
 class Jobs(Runs):
     """Lands rows, runs a job on them, and now and then compacts its table. Each row arrives exactly once."""
 
-    def __init__(self, name: str, pipeline: Pipeline, seed: int) -> None:
+    def __init__(self, name: str, pipeline: Pipeline, seed: int, threads: int) -> None:
         super().__init__(name, pipeline.skep, seed)
-        self.pipeline, self.job = pipeline, pipeline.job(name)
+        self.pipeline, self.job, self.threads = pipeline, pipeline.job(name, limits={"threads": threads}), threads
         self.rows: list[Row] = []
 
-    def start(self, route: str, member: str) -> bool:
-        return self.run(route, member, lambda run: self.rest("GET", f"/v1/runs/{run}", wait=5)["JobRun"])
+    def start(self, route: str, member: str, **request: Any) -> bool:
+        return self.run(route, member, lambda run: self.rest("GET", f"/v1/runs/{run}", wait=5)["JobRun"], **request)
 
     def step(self) -> None:
         first = len(self.rows)
@@ -267,7 +267,8 @@ class Jobs(Runs):
         self.rows += rows
         self.counts["rows"] += len(rows)
         if self.deliver() and self.random.random() < 0.25:
-            self.counts["compactions"] += self.start(f"/v1/compactions/{DB}.{self.name}/runs", "RunId")
+            route = f"/v1/compactions/{DB}.{self.name}/runs"
+            self.counts["compactions"] += self.start(route, "RunId", Limits={"Threads": self.threads})
 
     def deliver(self) -> bool:
         if not self.start(f"/v1/jobs/{self.job}/runs", "JobRunId"):
