@@ -6,7 +6,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { MOST_STREAMS = 128, SPOOL_STEP = 256 << 10, DISK_KEPT_FREE = 256 << 20 };
+enum { MOST_STREAMS = 128, SPOOL_STEP = 128 << 10, DISK_KEPT_FREE = 256 << 20 };
 
 static bool must_let_go(const Outbox *outbox, const Context *context)
 {
@@ -63,7 +63,7 @@ static void end_stream(Outbox *outbox)
 
 static bool send_spool(Outbox *outbox)
 {
-    g_autofree char *step = g_malloc(SPOOL_STEP);
+    char step[SPOOL_STEP];
     bool ok = fseek(outbox->spool, 0, SEEK_SET) == 0;
     for (size_t size; ok && (size = fread(step, 1, SPOOL_STEP, outbox->spool)) > 0;)
         ok = send_bytes(outbox, NULL, &(Bytes){step, size});
