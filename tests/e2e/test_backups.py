@@ -1,24 +1,22 @@
 """Backups by hand and on a schedule, restoring them, and checking the state file."""
 
 import json
-import os
 import re
 import resource
 import shlex
 import shutil
 import sqlite3
 import stat
-import subprocess
 import threading
 from contextlib import closing
 
 import pytest
 
-from support import docs
-from support.loopback import safe_environment, wait_until
+from support.loopback import wait_until
+from support.manual import Reader, example
 from support.proxy import Proxy
 from support.rest import Rest, definition
-from support.skep import BINARY, PROJECT, Skep, run_skep
+from support.skep import PROJECT, Skep, run_skep
 from support.state import damage, databases, fill, metric
 
 NEWEST_FORMAT = len(list((PROJECT / "migrations").glob("*.sql")))
@@ -248,14 +246,13 @@ def test_a_schedule_that_cannot_work_is_refused(start_skep, options, message):
 
 
 def test_the_manual(start_skep, minio, tmp_path):
-    page = docs.page("backups")
-    back_up, restore, schedule, reconcile = docs.examples(page, "sh")[:4]
+    schedule = example("backups.md", "--backup-to")
     minio.s3.create_bucket(Bucket="backups")
     server = start_skep(*shlex.split(schedule)[2:], env=minio.env)
     wait_until(lambda: minio.keys("backups", "skep/"), "a backup")
     rest = Rest(server.http_port)
     rest("POST", "/v1/databases", {"Name": "curated"})
     rest("POST", "/v1/databases/curated/tables", definition("events", location=str(server.lake)))
-    env = safe_environment() | {"SKEP_URL": server.url, "PATH": f"{BINARY.parent}:{os.environ['PATH']}"}
-    subprocess.run(["sh", "-ec", back_up + restore + reconcile], cwd=tmp_path, env=env, check=True)
+    script = example("backups.md", "skep backup") + example("backups.md", "skep restore")
+    Reader(server).shell(script + example("backups.md", "skep reconcile"), cwd=tmp_path)
     assert "1 table" in run_skep("check", "--data", tmp_path / "skep-data").stdout

@@ -14,9 +14,9 @@ from botocore.exceptions import ClientError
 from hive_metastore import ttypes
 from thrift.Thrift import TApplicationException
 
-from support import docs
 from support.hive import changed, database, partition, table
 from support.loopback import HOST
+from support.manual import page_text
 from support.rest import Rest, definition
 from support.wire import message, string
 
@@ -267,7 +267,7 @@ def test_glue_hands_back_longer_text_that_thrift_stored(client, rest, db):
 
 
 def test_the_documented_defaults_are_the_real_ones(skep):
-    page, usage = docs.page("limits"), skep.cli("serve", "--help").stdout
+    page, usage = page_text("limits.md"), skep.cli("serve", "--help").stdout
     rows = re.findall(r"\| ([\d,]+)[^|]*\| `(--[a-z-]+)` \|", page)
     assert len({option for _, option in rows}) == 4
     for number, option in rows:

@@ -11,15 +11,15 @@ from pathlib import Path
 import pytest
 from hive_metastore.ttypes import NoSuchObjectException
 
-from support import docs
 from support.access import new_key
 from support.loopback import CLOSED_URL, wait_until
+from support.manual import example, page_text
 from support.monitoring import Receiver, Scrape, log_records
 from support.pipeline import LocalStore, Pipeline
 from support.rest import Rest, definition
 from support.skep import run_skep
 
-PAGE = docs.page("monitoring")
+PAGE = page_text("monitoring.md")
 ENDLESS = "SELECT id, v, p FROM events WHERE id > (SELECT sum(hash(range)) FROM range(1000000000000))"
 
 
@@ -237,9 +237,9 @@ def test_failed_runs_and_gates_are_posted(hooked, receiver):
         assert (post.path, post.headers["Content-Type"]) == ("/hooks/s3cret", "application/json")
         assert post.headers["X-Skep-Delivery"] == post.body["id"]
     assert len({post.body["id"] for post in receiver.posts}) == 3
-    example = json.loads(docs.examples(PAGE, "json")[0])
-    assert list(example) == list(gated)
-    assert example["details"] == gated["details"]
+    documented = json.loads(example("monitoring.md", "gate_failed"))
+    assert list(documented) == list(gated)
+    assert documented["details"] == gated["details"]
 
 
 def test_drift_is_posted_when_it_is_new(start_skep, receiver):
@@ -333,7 +333,7 @@ def test_a_bad_webhook_is_refused_without_being_shown(tmp_path, url):
 
 
 def test_the_page_lists_every_metric(skep):
-    metrics = docs.page("monitoring", "## Metrics")
+    metrics = page_text("monitoring.md", "## Metrics")
     listed = {
         name for row in re.findall(r"^\| (`.*?) \|", metrics, re.MULTILINE) for name in re.findall(r"`(\w+)`", row)
     }

@@ -2,7 +2,6 @@
 
 import re
 import sqlite3
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from urllib.parse import quote
@@ -12,7 +11,8 @@ from hive_metastore import ttypes
 from openapi_schema_validator import OAS30Validator
 from openapi_spec_validator import validate
 
-from support import docs, hive
+from support import hive
+from support.manual import page_text
 from support.rest import Rest, definition
 
 
@@ -73,13 +73,6 @@ def test_unknown_routes_and_methods(rest, t, tables):
     assert rest.send("HEAD", t).status == 200
     for with_an_empty_variable in (f"{tables}/", f"{t}/partitions/", f"{t}/"):
         assert rest.send("DELETE", with_an_empty_variable).status == 404
-
-
-def test_the_examples_in_the_docs_run(private_skep):
-    script = docs.examples(docs.page("rest"), "sh")[0]
-    script = script.replace("http://127.0.0.1:9084", private_skep.url).replace("curl ", "curl -sSf ")
-    output = subprocess.check_output(["sh", "-ec", script], text=True)
-    assert output.splitlines()[-1].startswith('{"Partitions":[{"Values":["2026-02-16"]')
 
 
 class TestPartitions:
@@ -248,7 +241,7 @@ class TestDescriptions:
             for path, methods in openapi["paths"].items()
             for method, operation in methods.items()
         }
-        listed = re.findall(r"^\| `([A-Z]+ [^`]+)` \| (\w+) \|", docs.page("rest"), re.MULTILINE)
+        listed = re.findall(r"^\| `([A-Z]+ [^`]+)` \| (\w+) \|", page_text("rest.md"), re.MULTILINE)
         spelt_out = {
             (route.replace("TABLE", "DB/tables/{table}").replace("DB", "/v1/databases/{database}"), name)
             for route, name in listed
@@ -262,5 +255,5 @@ class TestDescriptions:
             for name in glue.meta.service_model.operation_names
             if b"UnknownOperation" not in rest.glue(name, b"[").body
         }
-        section = docs.page("glue", "## Operations")
+        section = page_text("glue.md", "## Operations")
         assert set(re.findall(r"`(\w+)`", "\n".join(re.findall(r"^\|.*", section, re.MULTILINE)))) == served

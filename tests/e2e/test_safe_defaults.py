@@ -12,9 +12,9 @@ import sys
 
 import pytest
 
-from support import docs
 from support.access import GET_NAME, Authority, new_key
 from support.loopback import HOST, safe_environment
+from support.manual import example
 from support.pipeline import LocalStore, Pipeline, json_lines
 from support.skep import BINARY, Skep, run_skep
 
@@ -190,11 +190,11 @@ def test_the_state_is_private_whatever_the_umask_and_however_it_was_copied(tmp_p
 
 def test_the_examples_of_the_page_run(tmp_path):
     Authority(tmp_path, "ca").issue("server", "serverAuth")
-    page = docs.page("security").replace("/etc/skep", str(tmp_path))
-    start, use = docs.examples(page.replace("/var/lib/skep", f"{tmp_path}/data"), "sh")[:2]
+    start, use = example("security.md", "skep serve"), example("security.md", "skep key list")
     wait = "trap 'kill $!; wait' EXIT\nuntil curl -ks https://localhost:9084/healthz; do kill -0 $!; sleep 0.02; done\n"
     environment = safe_environment() | {"PATH": f"{BINARY.parent}:{os.environ['PATH']}"}
-    command = [*APART, "bash", "-ec", start + wait + use]
+    script = (start + wait + use).replace("/etc/skep", str(tmp_path)).replace("/var/lib/skep", f"{tmp_path}/data")
+    command = [*APART, "bash", "-ec", script]
     result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
     assert result.returncode == 0, result.stderr
     assert '{"Name":"ana","Role":"admin","KeysRequired":true}' in result.stdout and "Deleted key" in result.stdout

@@ -22,7 +22,8 @@ from thrift.protocol.TBinaryProtocol import TBinaryProtocol
 from thrift.Thrift import TType
 from thrift.transport.TTransport import TMemoryBuffer
 
-from support import docs, hive
+from support import hive
+from support.manual import page_text
 from support.rest import Rest, definition
 from support.skep import PROJECT, Skep
 
@@ -96,7 +97,7 @@ def thrift_call(name: str, table: str) -> bytes:
 
 
 def thrift_seeds() -> Seeds:
-    served = docs.page("thrift") + "".join(map(Path.read_text, PROJECT.glob("server/thrift/*.c")))
+    served = page_text("thrift.md") + "".join(map(Path.read_text, PROJECT.glob("server/thrift/*.c")))
     calls = [name.removesuffix("_args") for name in dir(ThriftHiveMetastore) if name.endswith("_args")]
     for name in calls:
         for table in ("t", "m", "new" if "create" in name else "u") if name in served else ():

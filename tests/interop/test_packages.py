@@ -8,12 +8,16 @@ import subprocess
 import pytest
 
 from machine import Machine
-from support import docs
 from support.loopback import wait_until
+from support.manual import example, page_text
 from support.skep import PROJECT, TOOLS, run_skep
 
-PAGE = docs.page("operations")
-AS_PACKAGE, UNDER_PREFIX, ENABLE, ALLOW_FOLDER, SHOW_LOG = docs.examples(PAGE, "sh")
+PAGE = page_text("operations.md")
+AS_PACKAGE = example("operations.md", "make deb")
+UNDER_PREFIX = example("operations.md", "make install")
+ENABLE = example("operations.md", "systemctl enable")
+ALLOW_FOLDER = example("operations.md", "ReadWritePaths")
+SHOW_LOG = example("operations.md", "journalctl")
 
 CRAWL_AND_RUN = """
 mkdir -p /srv/lake/raw/events/day=1

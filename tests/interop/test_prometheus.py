@@ -6,9 +6,9 @@ import subprocess
 import pytest
 import yaml
 
-from support import docs
 from support.access import new_key
 from support.loopback import HOST, free_port, wait_until
+from support.manual import example, page_text
 from support.monitoring import Scrape
 from support.pipeline import LocalStore, Pipeline
 from support.process import Server, answers_ok
@@ -18,7 +18,7 @@ from support.skep import PROJECT, TOOLS
 PROMETHEUS_FOLDER = TOOLS / "prometheus/bin"
 ALERTS = PROJECT / "packaging/alerts.yaml"
 RULES = [rule for group in yaml.safe_load(ALERTS.read_text())["groups"] for rule in group["rules"]]
-PAGE = docs.page("monitoring")
+PAGE = page_text("monitoring.md")
 JOB = '{kind="job",name="j"}'
 CALL = 'protocol="thrift",operation="get_table"'
 
@@ -109,7 +109,7 @@ class Prometheus(Server):
     def __init__(self, root, skep, key):
         super().__init__(root)
         self.port = free_port()
-        settings = yaml.safe_load(docs.examples(PAGE, "yaml")[0])
+        settings = yaml.safe_load(example("monitoring.md", "scrape_configs"))
         settings["global"] = {"scrape_interval": "500ms", "evaluation_interval": "500ms"}
         settings["rule_files"] = [str(ALERTS)]
         (scrape,) = settings["scrape_configs"]

@@ -7,12 +7,13 @@ from pathlib import Path
 import pyspark
 import pytest
 
-from support import docs
 from support.access import Authority, TlsSkep, new_key
 from support.java import QUICK_JVM, TOOLS, JavaProgram, class_path, output_of
 from support.loopback import HOST, safe_environment
+from support.manual import example, properties
 
 SOURCES = Path(__file__).with_name("java")
+FOR_SPARK = example("security.md", "use.SSL")
 
 
 @pytest.fixture(scope="module")
@@ -33,19 +34,14 @@ def secured(tmp_path_factory, authority, certificate):
         yield server
 
 
-def documented(heading, language, folder):
-    """The example under a heading of the page, with its files in `folder`."""
-    example = docs.examples(docs.page("security", f"### {heading}"), language)[0]
-    return example.replace("/etc/skep", str(folder))
-
-
-def settings(heading, folder):
-    return dict(line.split("=", 1) for line in documented(heading, "properties", folder).splitlines())
+def settings(text, folder):
+    return properties(text.replace("/etc/skep", str(folder)))
 
 
 @pytest.fixture(scope="module")
 def trust_store(authority):
-    subprocess.run(documented("Spark and Hive", "sh", authority.folder), shell=True, check=True, capture_output=True)
+    command = example("security.md", "keytool").replace("/etc/skep", str(authority.folder))
+    subprocess.run(command, shell=True, check=True, capture_output=True)
     return authority.folder / "trust.jks"
 
 
@@ -55,7 +51,7 @@ def test_trino_shows_its_certificate_to_thrift_and_signs_for_glue(trino_server, 
     writer, reader = new_key(skep.data, "trino", "write"), new_key(skep.data, "dashboard", "read")
     own = authority.issue("trino", "clientAuth")
     own.path.write_text(own.path.read_text() + own.key.read_text())
-    with_certificate = settings("Trino", authority.folder)
+    with_certificate = settings(example("security.md", "ssl.trust-certificate"), authority.folder)
 
     trino = trino_server.use_thrift(skep.thrift_uri, settings=with_certificate)
     trino.sql("CREATE TABLE hive.default.t AS SELECT 1 AS a")
@@ -70,7 +66,7 @@ def test_trino_shows_its_certificate_to_thrift_and_signs_for_glue(trino_server, 
 
 
 def test_spark_over_tls(secured, trust_store, tmp_path):
-    given = settings("Spark and Hive", trust_store.parent) | {
+    given = settings(FOR_SPARK, trust_store.parent) | {
         "spark.hadoop.hive.metastore.uris": f"thrift://localhost:{secured.thrift_port}",
         "spark.hadoop.hive.exec.scratchdir": tmp_path / "hive",
         "spark.sql.warehouse.dir": secured.warehouse_uri,
@@ -88,13 +84,13 @@ def test_spark_over_tls(secured, trust_store, tmp_path):
 def test_hives_client_over_tls_and_over_https_with_a_key(secured, trust_store, tmp_path, monkeypatch):
     sources = [SOURCES / "LifeCycle.java", SOURCES / "hive4/Generation.java"]
     program = JavaProgram(tmp_path, sources, class_path("hadoop", "hive-4.0"))
-    for_spark = settings("Spark and Hive", trust_store.parent)
+    for_spark = settings(FOR_SPARK, trust_store.parent)
     tls = {name.removeprefix("spark.hadoop.hive."): value for name, value in for_spark.items()}
-    over_http = settings("Hive 4 over HTTPS", trust_store.parent)
+    over_http = settings(example("security.md", "auth.mode=jwt"), trust_store.parent)
     monkeypatch.setenv("HMS_JWT", str(secured.key))
     for port, more in ((secured.thrift_port, {}), (secured.http_port, over_http)):
-        properties = tls | more | {"metastore.thrift.uris": f"thrift://localhost:{port}"}
-        assert program.run("LifeCycle", f"java_{port}", properties=properties).splitlines()[-1] == "done"
+        given = tls | more | {"metastore.thrift.uris": f"thrift://localhost:{port}"}
+        assert program.run("LifeCycle", f"java_{port}", properties=given).splitlines()[-1] == "done"
 
 
 def test_the_aws_cli_over_https(secured, authority):

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import yaml
 
-from support import docs
 from support.loopback import SECRET_KEY, wait_until
+from support.manual import example
 from support.pipeline import Pipeline, S3Store
 from support.process import descendants
 from support.rest import Rest
@@ -18,10 +18,6 @@ from support.skep import PROJECT, Skep
 
 PATIENCE = 800
 PARTITIONS = 12
-
-
-def example(language):
-    return docs.examples(docs.page("spark"), language)[0]
 
 
 def test_the_demo_job_gives_the_same_rows_on_both_engines(tmp_path, spark_cluster, minio, bucket):
@@ -32,13 +28,14 @@ def test_the_demo_job_gives_the_same_rows_on_both_engines(tmp_path, spark_cluste
         minio.put(bucket, f"warehouse/{file.relative_to(tmp_path)}", file.read_bytes())
     store = S3Store(minio, bucket)
     settings = f"spark.eventLog.dir={events}", "spark.eventLog.enabled=true", "spark.eventLog.compress=false"
-    settings += ("spark.hadoop.some.password=hunter2", *re.findall(r"--spark-conf (spark\.cores\S+)", example("sh")))
+    documented = re.findall(r"--spark-conf (spark\.cores\S+)", example("spark.md", "skep serve"))
+    settings += ("spark.hadoop.some.password=hunter2", *documented)
     options = (*spark_cluster.options, *(f"--spark-conf={setting}" for setting in settings))
     with Skep(tmp_path / "skep", *options, warehouse=store.root, env=minio.env | spark_cluster.env) as skep:
         lake = Pipeline(skep, store, "curated")
         skep.cli("crawl", f"{store.root}/raw", "--database", "raw")
         job = yaml.safe_load((demo / "pipeline.yaml").read_text())["jobs"][0] | {"retries": 0}
-        [moved] = yaml.safe_load(example("yaml"))["jobs"]
+        [moved] = yaml.safe_load(example("spark.md", "engine: spark"))["jobs"]
         for name, engine in ("here", "embedded"), ("there", moved["engine"]):
             lake.apply(
                 jobs=[job | {"name": name, "engine": engine, "target": job["target"] | {"table": f"curated.{name}"}}]

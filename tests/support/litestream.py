@@ -13,15 +13,16 @@ from pathlib import Path
 
 from thrift.transport.TTransport import TTransportException
 
-from support import docs
 from support.hive import database
 from support.loopback import HOST, accepts_connections, wait_until
+from support.manual import example
 from support.minio import Minio
 from support.skep import BINARY, TOOLS, Skep
 from support.state import databases
 
-SECTION = docs.page("backups", "## Litestream")
-CONFIG, SERVE, RECOVER = docs.examples(SECTION)
+CONFIG = example("backups.md", "dbs:")
+SERVE = example("backups.md", "litestream replicate")
+RECOVER = example("backups.md", "litestream restore")
 
 
 class Machine(Skep):
