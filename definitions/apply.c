@@ -116,6 +116,14 @@ static bool check_risks(const Planner *planner, ApplyMode mode)
     return true;
 }
 
+static bool check_rights(const Planner *planner, bool is_admin, Outcome *outcome)
+{
+    EACH (step, planner->steps)
+        outcome->needs_admin |= !is_admin && step->change.runs_code && step->change.action.value != ACTION_NONE;
+    return !outcome->needs_admin ||
+           fail(planner->context->error, ERROR_REFUSED, "only an admin may define a job that runs on Spark");
+}
+
 static bool apply_steps(Planner *planner)
 {
     EACH (step, planner->steps)
@@ -132,7 +140,7 @@ static bool changes_anything(const Planner *planner)
     return false;
 }
 
-static bool run(Planner *planner, ApplyMode mode)
+static bool run(Planner *planner, ApplyMode mode, bool is_admin, Outcome *outcome)
 {
     Context *context = planner->context;
     if (!check_mistakes(planner) || !READING(context, plan_steps(planner)) || !prepare_steps(planner) ||
@@ -140,7 +148,8 @@ static bool run(Planner *planner, ApplyMode mode)
         return false;
     if (mode == APPLY_NOTHING || !changes_anything(planner))
         return true;
-    if (!ATOMICALLY(context, plan_steps(planner) && check_risks(planner, mode) && apply_steps(planner)))
+    if (!ATOMICALLY(context, plan_steps(planner) && check_risks(planner, mode) &&
+                                 check_rights(planner, is_admin, outcome) && apply_steps(planner)))
         return false;
     EACH (step, planner->steps)
         if (step->section->finish)
@@ -148,7 +157,7 @@ static bool run(Planner *planner, ApplyMode mode)
     return true;
 }
 
-bool definitions_apply(Context *context, Bytes text, ApplyMode mode, Outcome *outcome)
+bool definitions_apply(Context *context, Bytes text, ApplyMode mode, bool is_admin, Outcome *outcome)
 {
     *outcome = (Outcome){.reader = {.arena = context->arena}};
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
@@ -156,7 +165,7 @@ bool definitions_apply(Context *context, Bytes text, ApplyMode mode, Outcome *ou
     const Node *root = document_parse(planner.reader, text);
     if (root)
         read_sections(&planner, root);
-    bool ok = run(&planner, mode);
+    bool ok = run(&planner, mode, is_admin, outcome);
     if (ok || context->error->code == ERROR_REFUSED)
         EACH (step, planner.steps)
             *list_add(context->arena, &outcome->changes) = step->change;

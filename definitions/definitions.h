@@ -17,6 +17,7 @@ typedef struct {
     int64_t partitions_added, partitions_dropped;
     Strings risks; /* how existing data would become unreadable */
     Strings notes;
+    bool runs_code; /* as stored_job_runs_code says */
 } Change;
 typedef LIST(Change) Changes;
 
@@ -29,11 +30,13 @@ typedef enum {
 typedef struct {
     Reader reader;   /* with the mistakes */
     Changes changes; /* one for each object, unless there are mistakes */
+    bool needs_admin;
 } Outcome;
 
 /* Applies all of the file in one transaction, or none of it. Mistakes fail with ERROR_INVALID_ARGUMENT, and risks with
- * ERROR_REFUSED; `outcome` has them. */
-MUST_CHECK bool definitions_apply(Context *context, Bytes text, ApplyMode mode, Outcome *outcome);
+ * ERROR_REFUSED; `outcome` has them. Only an admin may make or change a job that runs code: for anyone else that is
+ * ERROR_REFUSED, with `needs_admin`. */
+MUST_CHECK bool definitions_apply(Context *context, Bytes text, ApplyMode mode, bool is_admin, Outcome *outcome);
 
 /* The file that declares a database with its tables, or one table if that is not NULL. `omissions` says what the file
  * cannot hold; for a table that was asked for by name, that is ERROR_REFUSED. */

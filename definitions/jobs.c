@@ -59,6 +59,7 @@ static bool plan_job(Planner *planner, Step *step)
     }
     StoredJob *now = step->planned =
         arena_clone(context->arena, (&(StoredJob){.name = job->name, .glue_extras = old.glue_extras, .declared = job}));
+    step->change.runs_code = stored_job_runs_code(now);
     step->change.differences =
         differences(context->arena, job_settings(context->arena, &old), job_settings(context->arena, now));
     return true;

@@ -55,7 +55,8 @@ const Shape job_command_shape = STRUCT_SHAPE(JobCommand,
 const Shape job_execution_shape = STRUCT_SHAPE(JobExecution,
     FIELD(JobExecution, 1, most_at_once, &maybe_i32_shape, .json = "MaxConcurrentRuns", .most = MOST_CONCURRENT_RUNS));
 
-static const Shape stored_job_shape = STRUCT_SHAPE(StoredJob, STORED_JOB_FIELDS);
+static const Shape stored_job_shape = STRUCT_SHAPE(StoredJob, STORED_JOB_FIELDS,
+    FIELD(StoredJob, 11, is_confined, &bool_shape));
 
 const Shape glue_table_shape = STRUCT_SHAPE(GlueTable,
     FIELD(GlueTable, 1, catalog_id, &string_shape, .json = "CatalogId"),
@@ -92,6 +93,11 @@ bool stored_job_get(Context *context, const char *name, StoredJob *job)
 bool stored_job_is_script(const StoredJob *job)
 {
     return job->command && (!job->command->name || text_equal(job->command->name, SCRIPT_COMMAND));
+}
+
+bool stored_job_runs_code(const StoredJob *job)
+{
+    return stored_job_is_script(job) || job_is_on_spark(job->declared);
 }
 
 bool stored_job_workers(Context *context, const StoredJob *job, Workers *workers)

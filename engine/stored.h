@@ -28,6 +28,7 @@ typedef struct {
     JobExecution *execution;
     const char *glue_extras;
     Job *declared;
+    bool is_confined; /* no admin defined it, so its job file may not ask for Spark */
 } StoredJob;
 
 extern const Shape job_command_shape, job_execution_shape, job_extras_shape;
@@ -55,6 +56,8 @@ MUST_CHECK bool stored_job_delete(Context *context, const char *name);
 
 /* As in Glue, a command without a name is SCRIPT_COMMAND. */
 bool stored_job_is_script(const StoredJob *job);
+/* A script, or Spark's SQL, which can call Java. Either runs as the server's user, who can read every key. */
+bool stored_job_runs_code(const StoredJob *job);
 
 typedef struct {
     const char *type;

@@ -31,8 +31,12 @@ static bool read_script(Context *context, const StoredJob *stored, Job **job)
         return false;
     const char *place = place_of(context->arena, location);
     ObjectRead read = {.path = arena_strndup(context->arena, place, strlen(place) - 1), .length = DOCUMENT_LARGEST + 1};
-    return object_read(catalog_storage(context->catalog), context->arena, &read, context->error) &&
-           job_of_file(context->arena, read.data, stored->name, job, context->error);
+    if (!object_read(catalog_storage(context->catalog), context->arena, &read, context->error) ||
+        !job_of_file(context->arena, read.data, stored->name, job, context->error))
+        return false;
+    return !stored->is_confined || !job_is_on_spark(*job) ||
+           fail(context->error, ERROR_REFUSED, "it asks for Spark, so job '%s' must be defined with an admin key",
+                stored->name);
 }
 
 bool job_resolve(Context *context, const StoredJob *stored, Job **job)

@@ -92,16 +92,12 @@ static bool view_job(Context *context, const Definition *definition, void *data)
 
 static const Viewer viewer = {.kind = JOB_KIND, .shape = &view_shape, .view = view_job};
 
-static bool save(Context *context, StoredJob *job, bool is_new)
+static bool save(ApiCall *call, StoredJob *job, bool is_new)
 {
-    return stored_job_save(context, job, is_new) &&
-           (!job->declared || job_check_after(context, job->declared, NULL, NULL));
-}
-
-/* A script runs as the server's user, who can read every key. */
-static bool may_define(ApiCall *call, const StoredJob *job)
-{
-    return !stored_job_is_script(job) || api_require_role(call, ACCESS_ADMIN, "defining a job that runs a script");
+    job->is_confined = call->caller->role < ACCESS_ADMIN;
+    return (!stored_job_runs_code(job) || api_require_role(call, ACCESS_ADMIN, "defining a job that runs on Spark")) &&
+           stored_job_save(call->context, job, is_new) &&
+           (!job->declared || job_check_after(call->context, job->declared, NULL, NULL));
 }
 
 static bool create_job(ApiCall *call)
@@ -109,29 +105,28 @@ static bool create_job(ApiCall *call)
     Request *request = call->request;
     Context *context = call->context;
     const char *name = ((Reply *)call->reply)->name = request->job.name;
-    return may_define(call, &request->job) &&
-           ATOMICALLY(context,
-                      save(context, &request->job, true) && tags_add(context, (Tagged){JOB_KIND, name}, request->tags));
+    return ATOMICALLY(context,
+                      save(call, &request->job, true) && tags_add(context, (Tagged){JOB_KIND, name}, request->tags));
 }
 
 /* An update resets what it leaves out. But Glue's clients never see a declaration, so sending back what they saw keeps
  * it. */
-static bool replace(Context *context, StoredJob *job)
+static bool replace(ApiCall *call, StoredJob *job)
 {
     StoredJob old;
-    if (!stored_job_get(context, job->name, &old))
+    if (!stored_job_get(call->context, job->name, &old))
         return false;
     if (!job->declared && job->command && text_equal(job->command->name, SQL_COMMAND) &&
         text_is_empty(job->command->script))
         job->declared = old.declared;
-    return save(context, job, false);
+    return save(call, job, false);
 }
 
 static bool update_job(ApiCall *call)
 {
     const Request *request = call->request;
     ((Reply *)call->reply)->name = request->update->name = request->name;
-    return may_define(call, request->update) && ATOMICALLY(call->context, replace(call->context, request->update));
+    return ATOMICALLY(call->context, replace(call, request->update));
 }
 
 static bool delete_job(ApiCall *call)

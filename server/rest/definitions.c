@@ -20,8 +20,13 @@ static bool run(ApiCall *call, ApplyMode mode)
     const Request *request = call->request;
     Reply *reply = call->reply;
     Error *error = call->context->error;
-    if (definitions_apply(call->context, bytes_of(request->text), mode, &reply->outcome))
+    if (definitions_apply(call->context, bytes_of(request->text), mode, call->caller->role == ACCESS_ADMIN,
+                          &reply->outcome))
         return true;
+    if (reply->outcome.needs_admin) {
+        error_clear(error);
+        return api_require_role(call, ACCESS_ADMIN, "defining a job that runs on Spark");
+    }
     if (reply->outcome.reader.count == 0 && reply->outcome.changes.count == 0)
         return false;
     call->status = reply->outcome.reader.count ? HTTP_BAD_REQUEST : HTTP_CONFLICT;

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support.access import new_key
 from support.loopback import SECRET_KEY, wait_until
 from support.pipeline import LocalStore, Pipeline
 from support.process import descendants
@@ -74,6 +75,35 @@ def test_without_the_option_a_job_is_stored_but_does_not_start(local_pipeline):
     assert "engine: spark" in exported
     skep.cli("plan", "-", "--check", input=exported)
     assert "engine" in skep.cli("plan", "-", input=exported.replace("engine: spark", "engine: embedded")).stdout
+
+
+def test_only_an_admin_defines_a_job_that_runs_on_spark(start_skep, tmp_path):
+    scene = Scene(start_skep, tmp_path)
+    skep, rest, path = scene.skep, scene.rest, f"/v1/jobs/{scene.name}"
+    exported, definition = skep.cli("export", "d").stdout, rest("GET", path)["Job"]["Definition"]
+    admin, writer = (new_key(skep.data, role, role) for role in ("admin", "write"))
+    changed = exported.replace("SELECT id", "SELECT 1 AS id").encode()
+    for method, route, body in (
+        ("POST", "/v1/apply", changed),
+        ("POST", "/v1/jobs", {"Name": "other", "Definition": definition}),
+        ("PUT", path, {"Definition": definition}),
+        ("PUT", path, {"Command": {"Name": "sql"}, "DefaultArguments": {"a": "b"}}),
+    ):
+        assert rest.send(method, route, body, writer.basic).fault()[:2] == (403, "AccessDeniedException"), body
+    rest("POST", "/v1/plan", changed, headers=writer.basic)
+    rest("POST", "/v1/apply", exported.encode(), headers=writer.basic)
+    rest("POST", "/v1/apply", changed, headers=admin.basic)
+
+    file = skep.lake / "job.yaml"
+    file.write_text(exported[exported.index("jobs:") :].replace(scene.name, "filed"))
+    job = {"Role": "unused", "Command": {"Name": "sql", "ScriptLocation": str(file)}}
+    writer.glue(skep).create_job(Name="filed", **job)
+    skep.env |= writer.env
+    result = skep.cli("run", "filed", check=False)
+    assert "must be defined with an admin key" in result.stdout + result.stderr
+    admin.glue(skep).update_job(JobName="filed", JobUpdate=job)
+    writer.glue(skep).start_job_run(JobName="filed")
+    scene.seen()
 
 
 @pytest.mark.parametrize("kind", ["orc", "avro"])
