@@ -158,13 +158,15 @@ static bool find_redeemable(Context *context, int64_t *id)
     return true;
 }
 
-static bool redeem_all(Context *context)
+/* A failure stays counted once a scrape may have seen it, since a counter that falls is taken for a restart. Those that
+ * ended at `unseen_time` did so in this transaction. */
+static bool redeem_all(Context *context, int64_t unseen_time)
 {
     for (int64_t id; find_redeemable(context, &id) && id;) {
         sql_run(context,
                 "UPDATE run_tallies SET count = count - 1 WHERE (kind, name, state) = (SELECT kind, name, state FROM "
-                "runs WHERE id = ?)",
-                id);
+                "runs WHERE id = ? AND end_time = ?)",
+                id, unseen_time);
         sql_run(
             context,
             "INSERT INTO run_tallies SELECT kind, name, ?, 1, end_time FROM runs WHERE id = ? ON CONFLICT DO UPDATE "
@@ -184,7 +186,7 @@ static bool redeem_all(Context *context)
 bool runs_redeem(Context *context)
 {
     int64_t first;
-    return READING(context, find_redeemable(context, &first)) && (!first || TIDYING(context, redeem_all(context)));
+    return READING(context, find_redeemable(context, &first)) && (!first || TIDYING(context, redeem_all(context, 0)));
 }
 
 bool run_rows_abandon(Context *context, int64_t now)
@@ -196,5 +198,5 @@ bool run_rows_abandon(Context *context, int64_t now)
             "WHEN has_committed THEN ', but what it had committed is kept' ELSE '' END WHERE "
             "end_time = 0 AND state <> ?",
             RUN_FAILED, now, RUN_WAITING);
-    return redeem_all(context);
+    return redeem_all(context, now);
 }

@@ -59,7 +59,8 @@ CREATE TRIGGER monitor_ended_run AFTER UPDATE OF end_time ON runs WHEN old.end_t
     SELECT kind, name, new.state, 1, new.end_time FROM definitions WHERE kind = new.kind AND name = new.name
     ON CONFLICT DO UPDATE SET count = count + 1, last_end_time = excluded.last_end_time;
     INSERT INTO deliveries (receiver, run, create_time)
-    SELECT digest, new.id, new.end_time FROM receivers WHERE new.state IN (4, 6) OR new.kind IN ('crawler', 'crawl');
+    SELECT digest, new.id, new.end_time FROM receivers
+    WHERE new.state IN (4, 6) OR new.kind IN ('crawler', 'crawl', 'evaluation');
 END;
 
 CREATE TRIGGER delete_definition_figures AFTER DELETE ON definitions BEGIN

@@ -54,6 +54,25 @@ static bool is_crawl(const Run *run)
     return text_equal(run->kind, KIND_CRAWLER) || text_equal(run->kind, KIND_CRAWL);
 }
 
+static void add_failed_rules(Arena *arena, const RunOutcome *outcome, Incident *incident)
+{
+    if (outcome->report)
+        EACH (rule, outcome->report->rules)
+            if (!rule->passed)
+                add_detail(arena, incident, (Detail){.rule = rule->rule, .message = rule->message});
+}
+
+/* An evaluation succeeds whatever its rules say. */
+static bool find_failed_rules(Context *context, const Run *run, Incident *incident)
+{
+    RunOutcome outcome;
+    if (!run_outcome_of(context, run, &outcome))
+        return false;
+    add_failed_rules(context->arena, &outcome, incident);
+    incident->event = incident->detail_count ? "gate_failed" : NULL;
+    return true;
+}
+
 /* Nobody is told of a dry run, or of a failure that will be retried. */
 static bool find_failure(Context *context, const Run *run, Incident *incident)
 {
@@ -62,10 +81,7 @@ static bool find_failure(Context *context, const Run *run, Incident *incident)
         return false;
     if (outcome.is_retried || text_equal(run->kind, DRY_RUN_KIND) || (is_crawl(run) && crawl_is_dry_run(context, run)))
         return true;
-    if (outcome.report)
-        EACH (rule, outcome.report->rules)
-            if (!rule->passed)
-                add_detail(context->arena, incident, (Detail){.rule = rule->rule, .message = rule->message});
+    add_failed_rules(context->arena, &outcome, incident);
     incident->event = incident->detail_count ? "gate_failed" : "run_failed";
     return true;
 }
@@ -103,6 +119,8 @@ static const char *text_of(Arena *arena, const Incident *incident)
     g_string_printf(text, "skep: run %" PRId64 " of %s '%s' ", incident->run, incident->kind, incident->name);
     if (!incident->detail_count)
         g_string_append_printf(text, "failed: %s", incident->error ? incident->error : incident->state);
+    else if (text_equal(incident->kind, EVALUATION_KIND))
+        g_string_append(text, "found that quality rules fail");
     else
         g_string_append(text,
                         incident->error ? "failed its quality gate, and published nothing" : "found schema drift");
@@ -148,7 +166,9 @@ bool incident_describe(Context *context, Delivery *delivery)
     Strings digests = {0};
     bool has_failed = run->state == RUN_FAILED || run->state == RUN_TIMED_OUT;
     bool has_crawled = run->state == RUN_SUCCEEDED && is_crawl(run) && !crawl_is_dry_run(context, run);
+    bool has_judged = run->state == RUN_SUCCEEDED && text_equal(run->kind, EVALUATION_KIND);
     if ((has_failed && !find_failure(context, run, &incident)) ||
+        (has_judged && !find_failed_rules(context, run, &incident)) ||
         (has_crawled && !find_drift(context, delivery->receiver, run, &incident, &digests)))
         return false;
     if (incident.event)

@@ -242,6 +242,32 @@ def test_failed_runs_and_gates_are_posted(hooked, receiver):
     assert documented["details"] == gated["details"]
 
 
+def test_an_evaluation_is_posted_if_a_rule_fails(hooked, receiver):
+    line = hooked(receiver)
+    for name, rule in (("holds", "RowCount = 1"), ("fails", "RowCount > 5")):
+        line.apply(rulesets=[{"name": name, "table": "d.events", "rules": f"Rules = [{rule}]"}])
+        line.skep.cli("evaluate", name, check=False)
+    wait_for_outbox(line.skep)
+    (body,) = receiver.wait_for(1)
+    assert (body["event"], body["kind"], body["name"]) == ("gate_failed", "evaluation", "d.events")
+    assert [detail["rule"] for detail in body["details"]] == ["RowCount > 5"]
+    assert "quality rules fail" in body["text"]
+
+
+def test_a_run_that_succeeds_late_lowers_no_counter(s3_pipeline, s3_proxy):
+    line = s3_pipeline
+    line.skep.env["AWS_MAX_ATTEMPTS"] = "1"
+    job = {"name": line.job("out")}
+    line.land((1, "a", "x"))
+    s3_proxy.answer = lambda request: None if "x-amz-copy-source" in request.headers else s3_proxy.forward(request)
+    line.skep.restart()
+    line.failure("out")
+    assert Scrape(line.skep).all("skep_runs_total", **job) == [0, 1, 0, 0]
+    s3_proxy.answer = s3_proxy.forward
+    scrape = Scrape(line.skep.restart())
+    assert (scrape.all("skep_runs_total", **job), scrape("skep_run_failing", **job)) == ([1, 1, 0, 0], 0)
+
+
 def test_drift_is_posted_when_it_is_new(start_skep, receiver):
     skep = start_skep("--webhook", receiver.url)
     glue = skep.glue()
