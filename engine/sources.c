@@ -4,6 +4,7 @@
  * with other contents, or if its slot has also lost a consumed file, whose rows it may well hold. */
 #include "engine/sources.h"
 
+#include "catalog/backup/schedule.h"
 #include "catalog/commit/commit.h"
 #include "catalog/commit/marks.h"
 #include "catalog/crawl_memory.h"
@@ -235,7 +236,7 @@ static bool list_source(const Reading *reading)
         !table_get(context, name.database, name.name, &listing->table) ||
         !READING(context, commit_require_published(context, listing->table, NULL)) ||
         !table_require_format(listing->table, false, context->error) || !require_engine(reading) ||
-        !table_require_no_log(context, listing->table, false) || !table_require_known(context, listing->table) ||
+        !table_require_no_log(context, listing->table, false) || !table_require_readable(context, listing->table) ||
         !filter_parse_with(context->arena, reading->source->where, FILTER_SQL, listing->table->partition_keys,
                            &reading->request->arguments, &filter, context->error) ||
         !(listing->table->partition_keys.count ? find_partitions(reading, filter) : list_unpartitioned(reading)) ||
@@ -410,11 +411,24 @@ static bool take_by_bookmark(Reading *reading)
     return true;
 }
 
+/* Any S3 folder can be made a table, and Spark would read a backup as text, secrets and all. */
+static bool require_no_backup(Slots slots, Error *error)
+{
+    EACH (slot, slots)
+        EACH (file, slot->files)
+            if (is_scheduled_backup(file->key))
+                return fail(error, ERROR_REFUSED, "'%s%s' is a backup of a catalog, which no job may read", slot->place,
+                            file->key);
+    return true;
+}
+
 static bool read_source(Reading *reading, bool has_bookmark)
 {
     if (reading->request->folders)
         reading->listing->slots = *reading->request->folders;
     else if (!list_source(reading))
+        return false;
+    if (!require_no_backup(reading->listing->slots, reading->context->error))
         return false;
     *reading->plan = (PlanSource){reading->source->name, reading->listing->table, .resolve = reading->source->resolve};
     if (has_bookmark)

@@ -41,6 +41,12 @@ static int64_t time_of(const Backups *backups, const char *key, const char *rest
     return end && g_pattern_match_simple(rest, end) ? timegm(&parts) : 0;
 }
 
+bool is_scheduled_backup(const char *key)
+{
+    const char *slash = strrchr(key, '/');
+    return g_str_has_suffix(key, "Z.db") && g_pattern_match_simple("skep-*-*T*Z.db", slash ? slash + 1 : key);
+}
+
 static bool shelve(void *data, const ObjectInfo *object, Error *error)
 {
     (void)error;
@@ -150,7 +156,11 @@ bool backups_start(Catalog *catalog, const BackupOptions *options, Error *error)
     if (!read_options(backups, options, error))
         return false;
     if (storage_permits(catalog->storage, backups->place))
-        log_warning("backups go to '%s', where whoever may define a table can read and delete them", backups->place);
+        return fail(
+            error, ERROR_REFUSED,
+            "--backup-to '%s' lies in the warehouse or an --allow-path, where dropping a table could delete the "
+            "backups. Choose a folder outside them",
+            backups->place);
     backups->storage = storage_new((Strings){.items = &backups->place, .count = 1}, NULL);
     backups->thread = g_thread_new("backups", keep_schedule, backups);
     return true;
@@ -161,6 +171,7 @@ void backups_stop(Catalog *catalog)
     Backups *backups = g_steal_pointer(&catalog->backups);
     if (!backups)
         return;
+    catalog_end_waits(catalog);
     if (backups->thread)
         g_thread_join(backups->thread);
     storage_free(backups->storage);

@@ -16,6 +16,9 @@ MUST_CHECK bool backups_start(Catalog *catalog, const BackupOptions *options, Er
 /* For catalog_close. Harmless if they were not started. */
 void backups_stop(Catalog *catalog);
 
+/* By its name, whichever catalog's it is. */
+bool is_scheduled_backup(const char *key);
+
 typedef struct {
     int64_t last_time, due_time; /* seconds since 1970; the first is 0 while none is known */
     int64_t failures;

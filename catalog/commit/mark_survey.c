@@ -26,8 +26,8 @@ static bool look_at_table(void *data, size_t index, Error *error)
     Arena arena = {0}, *lasting = search->context->arena;
     Context *context = &(Context){.catalog = search->context->catalog, .arena = &arena, .error = error};
     Mark mark;
-    bool is_behind =
-        mark_read(context, table->value, &mark) && mark.step && !READING(context, step_is_known(context, mark.step));
+    bool is_behind = mark_read(context, table->value, &mark) && mark.step && !mark.is_foreign &&
+                     !READING(context, step_is_known(context, mark.step));
     arena_release(&arena);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&search->lock);
     if (error->code)

@@ -7,6 +7,8 @@
 
 /* A step is this, its era and its number. Names that are random throughout are from before there were steps. */
 #define STEP_START "5ce90001"
+#define MARK_KEY HIDDEN_FOLDER "/mark"
+#define OWNER_START "\ncatalog "
 enum { ERA_AT = 8, ERA_DIGITS = 14, NUMBER_AT = 22, STEP_DIGITS = 32, LONGEST_MARK = 256 };
 
 void era_release(Era *era)
@@ -66,7 +68,7 @@ static const char *plain_place(Arena *arena, const char *place)
 
 static const char *mark_path(Arena *arena, const char *place)
 {
-    return text_concat(arena, plain_place(arena, place), HIDDEN_FOLDER "/mark");
+    return text_concat(arena, plain_place(arena, place), MARK_KEY);
 }
 
 /* Without the right to list the whole bucket, S3 calls a missing object forbidden. */
@@ -96,23 +98,58 @@ bool mark_read(Context *context, const char *place, Mark *mark)
         starts_with_step(text) ? arena_strndup(arena, text, STEP_DIGITS) : STEP_START "000000000000000000000000";
     if (read.data.size > STEP_DIGITS && starts_with_step(text + STEP_DIGITS + 1))
         mark->addition = arena_strndup(arena, text + STEP_DIGITS + 1, STEP_DIGITS);
+    const char *owner = strstr(text, OWNER_START), *uuid = context->catalog->uuid;
+    mark->is_foreign = owner && !text_starts_with(owner, text_concat(arena, OWNER_START, uuid, "\n"));
     return true;
 }
 
-static bool require_step(Context *context, const char *place, const char *step)
+static bool refuse_mark(Context *context, const char *place, const Mark *mark)
 {
-    place = plain_place(context->arena, place);
-    return step_is_known(context, step) ||
-           refuse(context, ERROR_REFUSED,
+    if (mark->is_foreign)
+        return refuse(context, ERROR_REFUSED,
+                      "another catalog's jobs have written files in '%s'. Going on could double or lose rows: if that "
+                      "catalog has stopped writing there, take the folder over with `skep reconcile %s`",
+                      place, place);
+    return refuse(context, ERROR_REFUSED,
                   "skep has written files in '%s' that this catalog does not know of, as happens when an older catalog "
                   "is restored. Going on could double or lose rows: restore a newer one, or run `skep reconcile %s`",
                   place, place);
 }
 
+static bool stop_at_data(void *has_data, const ObjectInfo *object, Error *error)
+{
+    (void)error;
+    *(bool *)has_data =
+        object->kind == OBJECT_FILE && !g_str_has_suffix(object->key, "/") && !text_equal(object->key, MARK_KEY);
+    return !*(bool *)has_data;
+}
+
+/* A folder that has been emptied of all but another catalog's mark has nothing to double or lose. */
+static bool take_over_if_empty(Context *context, const char *place, Mark *mark)
+{
+    bool has_data = false;
+    if (!objects_list(context->catalog->storage, place, LIST_RECURSIVE, stop_at_data, &has_data, context->error))
+        return false;
+    if (has_data)
+        return refuse_mark(context, place, mark);
+    return WRITING(context, sql_run(context, "INSERT OR IGNORE INTO accepted_steps VALUES (?), (?)", mark->step,
+                                    mark->addition ? mark->addition : mark->step) >= 0);
+}
+
+static bool judge_step(Context *context, const char *step, bool *is_known)
+{
+    *is_known = step_is_known(context, step);
+    return true;
+}
+
 static bool read_known(Context *context, const char *place, Mark *mark)
 {
+    bool is_known = true;
+    place = plain_place(context->arena, place);
     return mark_read(context, place, mark) &&
-           (!mark->step || READING(context, require_step(context, place, mark->step)));
+           (!mark->step || READING(context, judge_step(context, mark->step, &is_known))) &&
+           (is_known ||
+            (mark->is_foreign ? take_over_if_empty(context, place, mark) : refuse_mark(context, place, mark)));
 }
 
 static bool has_passed(Era *era, const char *place)
@@ -141,6 +178,28 @@ bool table_require_known(Context *context, const Table *table)
     return mark_require_known(context, place_of(context->arena, table_location(table)));
 }
 
+static bool find_hidden_slot(Context *context, const Table *table, bool *found)
+{
+    *found = sql_number(context,
+                        "SELECT 1 FROM tables WHERE id = ?1 AND instr(place, ?2) UNION ALL SELECT 1 FROM partitions "
+                        "WHERE table_id = ?1 AND location IS NOT NULL AND instr(place, ?2)",
+                        table->id, "/" HIDDEN_FOLDER "/");
+    return true;
+}
+
+bool table_require_readable(Context *context, const Table *table)
+{
+    const char *place = place_of(context->arena, table_location(table));
+    Mark mark;
+    bool is_hidden = false;
+    if (!place || has_passed(&context->catalog->era, plain_place(context->arena, place)))
+        return true;
+    if (!mark_read(context, place, &mark) ||
+        (mark.is_foreign && !READING(context, find_hidden_slot(context, table, &is_hidden))))
+        return false;
+    return (mark.is_foreign && !is_hidden) || mark_require_known(context, place);
+}
+
 static bool delete_draft(void *storage, const ObjectInfo *object, Error *error)
 {
     const char *path = object->path;
@@ -163,7 +222,8 @@ bool mark_write(Context *context, const char *place, const char *addition)
     if (!mark_clear_drafts(context, place) || !WRITING(context, (step = step_take(context)) != NULL))
         return false;
     ObjectPut put = {.path = mark_path(context->arena, place),
-                     .data = bytes_of(text_concat(context->arena, step, "\n", addition ? addition : "none", "\n"))};
+                     .data = bytes_of(text_concat(context->arena, step, "\n", addition ? addition : "none", OWNER_START,
+                                                  context->catalog->uuid, "\n"))};
     return objects_put(context->catalog->storage, &put, 1, context->error);
 }
 

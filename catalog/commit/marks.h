@@ -7,7 +7,10 @@
  * A table's mark, <table>/_skep/mark, names a step. It is renewed after a transaction that decides something about the
  * table's files, and before anything that readers see is changed to match. So a catalog that knows the mark knows all
  * that has been done to those files. One that does not must leave them alone, and not trust its bookmarks either, until
- * they have been reconciled (reconcile.h). */
+ * they have been reconciled (reconcile.h).
+ *
+ * The mark names its catalog too. To any other catalog, that one is a writer like Spark or Trino, whose files it may
+ * read. It may not write beside them unasked, since its jobs could well be the same ones, with empty bookmarks. */
 #pragma once
 
 #include "catalog/commit/slots.h"
@@ -39,6 +42,7 @@ const char *step_of_file(Arena *arena, const char *name, bool *rewritten);
 typedef struct {
     const char *step;     /* NULL if there is no mark */
     const char *addition; /* the last attempt that added files beside others, or NULL */
+    bool is_foreign;      /* another catalog's, rather than a later state's of this one */
 } Mark;
 
 /* The rest runs outside any transaction. `place` is a table's plain folder, or a hidden folder in that. */
@@ -58,3 +62,5 @@ MUST_CHECK bool mark_clear_drafts(Context *context, const char *place);
 
 /* mark_require_known, for a table. */
 MUST_CHECK bool table_require_known(Context *context, const Table *table);
+/* The same, but a foreign mark passes, unless the table points into a hidden folder, which that catalog will delete. */
+MUST_CHECK bool table_require_readable(Context *context, const Table *table);

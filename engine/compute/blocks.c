@@ -210,6 +210,17 @@ static bool read_text(BlockReader *reader, Buffer *text, Error *error)
     return true;
 }
 
+/* A copy of the state file holds the secrets of access keys, and so do its log and Litestream's replica. */
+static bool require_no_database(const BlockReader *reader, Bytes text, Error *error)
+{
+    static const Bytes signatures[] = {
+        {"SQLite format 3\0", 16}, {"\x37\x7f\x06\x82", 4}, {"\x37\x7f\x06\x83", 4}, {"LTX1\0", 5}};
+    for (size_t i = 0; i < G_N_ELEMENTS(signatures); i++)
+        if (text.size >= signatures[i].size && !memcmp(text.data, signatures[i].data, signatures[i].size))
+            return fail(error, ERROR_UNSUPPORTED, "%s is part of an SQLite database, and not text", reader->name);
+    return true;
+}
+
 static bool drop_byte_order_mark(const BlockReader *reader, Buffer *text, Error *error)
 {
     if (text->size >= 2 &&
@@ -333,7 +344,8 @@ bool block_read(BlockReader *reader, Block *block, Error *error)
         if (text->size > MAX_RECORD_SIZE)
             return fail(error, ERROR_TOO_LARGE, "%s, line %" PRId64 ": the record is longer than %d MB%s", reader->name,
                         reader->lines + 1, MAX_RECORD_SIZE >> 20, reader->quote ? ", or a quote is never closed" : "");
-        if (!read_text(reader, text, error) || (at_start && !drop_byte_order_mark(reader, text, error)))
+        if (!read_text(reader, text, error) || (at_start && !(require_no_database(reader, buffer_bytes(text), error) &&
+                                                              drop_byte_order_mark(reader, text, error))))
             return false;
         size = reader->ended         ? text->size
                : reader->spans_lines ? whole_json_records(buffer_bytes(text))

@@ -1,5 +1,6 @@
 """Backups by hand and on a schedule, restoring them, and checking the state file."""
 
+import gzip
 import json
 import re
 import resource
@@ -237,12 +238,37 @@ def test_backups_on_s3_outlast_an_outage(start_skep, minio, bucket, tmp_path):
         (["--backup-keep", "3"], "need --backup-to"),
         (["--backup-to", "b", "--backup-schedule", "hourly"], "--backup-schedule"),
         (["--backup-to", "b", "--backup-keep", "0"], "--backup-keep"),
+        (["--backup-to", "lake/backups"], "Choose a folder outside"),
+        (["--allow-path", "s3://lake", "--backup-to", "s3a://lake/backups"], "Choose a folder outside"),
         (["--backup-to", "hdfs://name/b"], "a local folder or one on S3"),
     ],
 )
 def test_a_schedule_that_cannot_work_is_refused(start_skep, options, message):
     with pytest.raises(RuntimeError, match=message):
         start_skep(*options)
+
+
+def test_no_job_or_crawl_reads_a_copy_of_the_state(local_pipeline):
+    line, folder = local_pipeline, local_pipeline.skep.lake / "d/copies"
+    folder.mkdir(parents=True)
+    line.skep.cli("backup", folder / "by-hand.csv")
+    whole, log = (folder / "by-hand.csv").read_bytes(), (line.skep.data / "skep.db-wal").read_bytes()
+    line.skep.cli("crawl", folder, "--database", "default", check=False)
+    assert line.skep.thrift().get_all_tables("default") == []
+    (folder / "by-hand.csv").unlink()
+
+    line.declare("copies", "csv", {"v": "string"})
+    line.job("out", "SELECT v, 'a' AS p FROM events", source={"table": "d.copies", "resolve": {"v": "quarantine"}})
+    for name, body, cause in (
+        ("by-hand.csv", whole, "SQLite database"),
+        ("by-hand.gz", gzip.compress(whole, 1), "SQLite database"),
+        ("log", log, "SQLite database"),
+        ("replica.ltx", b"LTX1\0\0\0\2", "SQLite database"),
+        ("skep-0123abcd-20260101T000000Z.db", whole, "no job may read"),
+    ):
+        (folder / name).write_bytes(body)
+        assert cause in line.failure("out"), name
+        (folder / name).unlink()
 
 
 def test_the_manual(start_skep, minio, tmp_path):

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import pyarrow.dataset as ds
 import pytest
 
 from support.hive import changed, table
@@ -196,6 +197,63 @@ def test_rows_that_were_added_and_then_compacted_are_not_set_aside(line):
     line.skep.cli("bookmark", "d_out", "--catch-up")
     feed(line, B)
     assert line.rows("out") == [A, B, C, (5, "a", "five")]
+
+
+@pytest.fixture
+def second(line, start_skep):
+    """Another catalog of the same lake."""
+    return Pipeline(start_skep("--allow-path", line.skep.lake), line.store)
+
+
+def test_another_catalog_crawls_and_reads_what_this_one_writes(line, second):
+    line.job("out")
+    feed(line, A, B)
+    assert ds.dataset(line.store.path(line.location("out")), partitioning="hive").count_rows() == 2
+    report = second.skep.cli("crawl", line.location("out"), "--database", "d").stdout
+    assert "mark" not in report
+    assert second.skep.cli("reconcile").stdout == ""
+    second.job("copy", source={"table": "d.out"})
+    second.run("copy")
+    feed(line, C, D)
+    second.run("copy")
+    assert second.rows("copy") == line.rows("out") == [A, B, C, D]
+
+    line.set_grace(0)
+    line.compact("out")
+    line.settle()
+    assert "rewritten" in second.failure("copy")
+
+
+def test_another_catalog_does_not_read_through_a_hidden_folder(line, second):
+    line.job("out", target={"mode": "replace_partitions"})
+    feed(line, A)
+    feed(line, C)
+    second.skep.cli("import", line.skep.thrift_uri, check=False)
+    assert "_skep" in second.locations("out")["a"]
+    second.job("copy", source={"table": "d.out"})
+    assert "another catalog's jobs" in second.failure("copy")
+
+
+def test_another_catalog_writes_only_where_nothing_is_left(line, second):
+    for each in (line, second):
+        each.job("out")
+    feed(line, A)
+    assert "another catalog's jobs" in second.failure("out")
+    shutil.rmtree(line.store.path(line.location("out")) / "p=a")
+    second.run("out")
+    assert second.rows_by_path("out") == [A]
+    line.land(B)
+    assert BEHIND in line.failure("out")
+
+
+def test_a_copied_folder_is_a_table_like_any_other(line):
+    line.job("out")
+    feed(line, A)
+    shutil.copytree(line.store.path(line.location("out")), line.store.path(line.location("twin")))
+    line.skep.restart().cli("crawl", line.location("twin"), "--database", "d")
+    line.job("twin", source={"table": "d.out"})
+    line.run("twin")
+    assert line.rows("twin") == [A, A]
 
 
 def test_a_script_that_writes_a_folder(start_skep, tmp_path):
