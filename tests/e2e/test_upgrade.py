@@ -1,0 +1,82 @@
+"""What release 0.1.0 left in its state file and on S3 opens whole, and its unfinished work is finished."""
+
+import base64
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from hive_metastore.ttypes import NotificationEventRequest
+
+from support.monitoring import Scrape
+from support.pipeline import Pipeline, S3Store
+from support.rest import Rest
+from support.skep import PROJECT, Skep
+
+KEPT, BUCKET, FORMAT = Path(__file__).with_name("state-0.1.0"), "release-0-1", 7
+ONE, UNO, TWO, THREE, FOUR = (1, "a", "one"), (1, "a", "uno"), (2, "b", "two"), (3, "c", "three"), (4, "a", "four")
+
+
+def lay_out(data, minio):
+    data.mkdir()
+    schema = [file.read_text() for file in sorted((PROJECT / "migrations").glob("*.sql"))[:FORMAT]]
+    with closing(sqlite3.connect(data / "skep.db")) as state:
+        state.executescript("\n".join(["BEGIN;", *schema, "COMMIT"]))
+        seeded = state.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall()
+        rows = [*(f"DELETE FROM {name};" for (name,) in seeded), (KEPT / "state.sql").read_text()]
+        stamp = f"PRAGMA application_id = 0x736b6570; PRAGMA user_version = {FORMAT};"
+        state.executescript("\n".join(["BEGIN;", *rows, stamp, "COMMIT"]))
+    minio.s3.create_bucket(Bucket=BUCKET)
+    for key, body in json.loads((KEPT / "objects.json").read_text()).items():
+        minio.put(BUCKET, key, base64.b64decode(body))
+
+
+def assert_catalog_is_whole(server):
+    client, glue, sales = server.thrift(), server.glue(), {"DatabaseName": "d", "TableName": "sales"}
+    assert client.get_all_tables("d") == ["events", "logs", "merged", "out", "sales"]
+    found = client.get_partitions_by_filter("d", "sales", 'day > 9 and shop = "b"', -1)
+    assert [(each.values, each.parameters["numRows"]) for each in found] == [(["10", "b"], "10"), (["11", "b"], "10")]
+    versions = glue.get_table_versions(**sales)["TableVersions"]
+    assert sorted(len(each["Table"]["StorageDescriptor"]["Columns"]) for each in versions) == [1, 2]
+    for reply, highest in (
+        (glue.get_column_statistics_for_table(**sales, ColumnNames=["n"]), 99),
+        (glue.get_column_statistics_for_partition(**sales, PartitionValues=["10", "a"], ColumnNames=["n"]), 7),
+    ):
+        assert reply["ColumnStatisticsList"][0]["StatisticsData"]["LongColumnStatisticsData"]["MaximumValue"] == highest
+    assert client.get_function("d", "f").className == "org.example.F"
+    assert glue.get_data_quality_ruleset(Name="some")["Ruleset"] == "Rules = [RowCount > 0]"
+    assert [run["JobRunState"] for run in glue.get_job_runs(JobName="d_merged")["JobRuns"]] == ["SUCCEEDED"] * 2
+    size = Rest(server.http_port)("GET", "/v1/databases/d/tables/sales/summary")["Size"]
+    assert (size["Partitions"], size["Rows"], size["Bytes"]) == (6, 60, 600)
+    assert Scrape(server)("skep_runs_total", name="d_merged", state="SUCCEEDED") == 2
+
+
+def test_the_state_of_the_first_release(tmp_path, minio):
+    store = S3Store(minio, BUCKET)
+    # Events must not have expired, however long ago they were kept.
+    server = Skep(tmp_path, "--event-retention", str(2**31 - 1), warehouse=store.root, env=minio.env)
+    lay_out(server.data, minio)
+    with server:
+        assert_catalog_is_whole(server)
+        events = server.thrift().get_next_notification(NotificationEventRequest(0)).events
+        assert [event.eventId for event in events] == list(range(1, len(events) + 1))
+        assert (events[3].eventType, len(json.loads(events[3].message)["partitions"])) == ("ADD_PARTITION", 6)
+        assert "s3://release-0-1/warehouse/d/sales/day=9/shop=a" in events[3].message
+
+        line = Pipeline(server, store)
+        assert line.rows("out") == [ONE, UNO, TWO, THREE], "the pending publication"
+        assert "_skep" in line.locations("merged")["a"]
+        line.land(FOUR, key="later.json")
+        for job in ("out", "merged"):
+            line.run(job)
+        line.skep.options += ["--grace", "0"]
+        line.end_grace()
+        line.settle()
+        assert line.rows("out") == line.rows_by_path("out") == [ONE, UNO, TWO, THREE, FOUR]
+        assert line.rows("merged") == line.rows_by_path("merged") == [UNO, TWO, THREE, FOUR]
+
+        store.put(f"{line.location('logs')}/day=2/a.json", b'{"n": 2}\n')
+        server.cli("crawl", "--crawler", "logs")
+        assert server.thrift().get_partition_names("d", "logs", -1) == ["day=1", "day=2"]
+        server.thrift().drop_table("d", "sales", False)
+        server.cli("check")
