@@ -9,6 +9,7 @@
 #include "catalog/folder_backlog.h"
 #include "catalog/internal.h"
 #include "catalog/locks.h"
+#include "catalog/read_only.h"
 #include "catalog/sizes.h"
 #include "catalog/sweep.h"
 #include "storage/folders.h"
@@ -40,7 +41,8 @@ static bool lock_state(Catalog *catalog, const char *state_file, Error *error)
     if (g_mkdir_with_parents(catalog->data_folder, 0755) != 0)
         return fail(error, ERROR_IO, "cannot make data folder '%s': %s", catalog->data_folder, g_strerror(errno));
     make_private(&catalog->arena, state_file);
-    return state_file_lock(state_file, O_RDWR | O_CREAT, &catalog->lock_file, error);
+    return state_file_lock(state_file, catalog_is_read_only(catalog) ? O_RDONLY : O_RDWR | O_CREAT, &catalog->lock_file,
+                           error);
 }
 
 static bool open_storage(Catalog *catalog, const CatalogOptions *options, Error *error)
@@ -121,14 +123,19 @@ bool catalog_open(const CatalogOptions *options, Catalog **result, Error *error)
     catalog->grace_seconds = options->grace_seconds;
     catalog->opened_at = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
     catalog->open_time = time(NULL);
-    catalog->shares_state = options->shares_state;
     const char *state_file = location_join(&catalog->arena, catalog->data_folder, STATE_FILE);
+    catalog->sharing = state_file_sharing(state_file, options->shares_state ? CONNECTION_SHARES : 0);
     Context context = {.catalog = catalog, .arena = &catalog->arena, .error = error};
     bool ok = lock_state(catalog, state_file, error) && open_storage(catalog, options, error) &&
-              store_open(state_file, options->shares_state, &catalog->store, error) &&
+              store_open(state_file, catalog->sharing, &catalog->store, error) &&
               READING(&context, read_identity(&context)) &&
-              (catalog->uuid || WRITING(&context, create_identity(&context))) && access_keys_load(&context) &&
-              sizes_catch_up(&context) && folder_work_recover(&context) && commit_recover(&context);
+              (catalog->uuid || WRITING(&context, create_identity(&context))) && access_keys_load(&context);
+    if (ok && catalog_is_read_only(catalog)) {
+        log_warning("'%s' is on a read-only disk: skep serves only reads until that changes", state_file);
+        *result = catalog;
+        return true;
+    }
+    ok = ok && sizes_catch_up(&context) && folder_work_recover(&context) && commit_recover(&context);
     catalog->has_janitor = ok && pthread_create(&catalog->janitor, NULL, keep_house, catalog) == 0;
     if (!catalog->has_janitor) {
         catalog_close(catalog);
@@ -144,7 +151,7 @@ bool catalog_open_keys(const char *data_folder, Catalog **result, Error *error)
     Catalog *catalog = *result = new_catalog(data_folder);
     const char *state_file = location_join(&catalog->arena, catalog->data_folder, STATE_FILE);
     /* Shared, since Litestream may have the file open. */
-    if (lock_state(catalog, state_file, error) && store_open(state_file, true, &catalog->store, error) &&
+    if (lock_state(catalog, state_file, error) && store_open(state_file, CONNECTION_SHARES, &catalog->store, error) &&
         access_keys_load(&(Context){.catalog = catalog, .arena = &catalog->arena, .error = error}))
         return true;
     catalog_close(catalog);
@@ -157,8 +164,8 @@ void catalog_close(Catalog *catalog)
         catalog_end_waits(catalog);
         pthread_join(catalog->janitor, NULL);
         g_thread_join(catalog->settler);
-        backups_stop(catalog);
     }
+    backups_stop(catalog);
     if (catalog->store)
         store_close(catalog->store);
     access_keys_release(catalog);
@@ -172,6 +179,17 @@ void catalog_close(Catalog *catalog)
     folder_backlog_free(catalog->backlog);
     arena_release(&catalog->arena);
     g_free(catalog);
+}
+
+bool catalog_is_read_only(const Catalog *catalog)
+{
+    return catalog->sharing & CONNECTION_FROZEN;
+}
+
+bool catalog_should_reopen(const Catalog *catalog)
+{
+    g_autofree char *state_file = g_build_filename(catalog->data_folder, STATE_FILE, NULL);
+    return catalog_is_read_only(catalog) && access(state_file, W_OK) == 0;
 }
 
 Storage *catalog_storage(const Catalog *catalog)

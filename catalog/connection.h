@@ -13,13 +13,15 @@ struct Connection {
     GHashTable *queries; /* by the address of their text */
     bool failed;         /* in this transaction */
     bool is_damaged;     /* SQLite has found the file so */
-    uint64_t era;        /* of the store, when this read began */
+    bool is_frozen;
+    uint64_t era; /* of the store, when this read began */
     Connection *next_idle;
 };
 
 typedef enum {
     CONNECTION_WRITES = 1 << 0,
     CONNECTION_SHARES = 1 << 1, /* other programs may open the file, at the price of file locks in each transaction */
+    CONNECTION_FROZEN = 1 << 2, /* the disk is read-only, so nobody changes the file, and no lock can be taken */
 } ConnectionFlags;
 
 MUST_CHECK bool connection_open(const char *path, unsigned flags, Connection **connection, Error *error);

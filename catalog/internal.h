@@ -35,7 +35,7 @@ struct Catalog {
     int64_t open_time;
     Era era;
     int lock_file;
-    bool shares_state;
+    unsigned sharing; /* as store_open takes it */
     pthread_t janitor;
     bool has_janitor;
     GThread *settler;

@@ -39,8 +39,13 @@ bool connection_read_format(Connection *connection, StateFormat *format, Error *
 bool connection_migrate(Connection *connection, Error *error)
 {
     StateFormat format;
-    if (!connection_read_format(connection, &format, error) ||
-        !connection_execute(connection, "PRAGMA journal_mode = WAL", error))
+    if (!connection_read_format(connection, &format, error))
+        return false;
+    if (connection->is_frozen)
+        return format.found == format.newest ||
+               fail(error, ERROR_IO, "state file '%s' needs an upgrade, but its disk is read-only",
+                    sqlite3_db_filename(connection->handle, "main"));
+    if (!connection_execute(connection, "PRAGMA journal_mode = WAL", error))
         return false;
     if (format.found == format.newest)
         return true;

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "catalog/definitions.h"
 #include "catalog/internal.h"
+#include "catalog/read_only.h"
 
 #include <inttypes.h>
 
@@ -421,6 +422,8 @@ bool scheduler_start(Catalog *catalog, const SchedulerOptions *options, Error *e
 {
     Scheduler *scheduler = catalog->scheduler = g_new0(Scheduler, 1);
     scheduler->options = *options;
+    if (catalog_is_read_only(catalog))
+        return true;
     Arena arena = {0};
     Context context = {.catalog = catalog, .arena = &arena, .error = error};
     bool ok = TIDYING(&context, run_rows_abandon(&context, scheduler_now(catalog)));

@@ -4,6 +4,8 @@
 #include "catalog/connection.h"
 #include "schema/wire.h"
 
+#include <errno.h>
+
 struct Query {
     sqlite3_stmt *statement;
     Context *context; /* NULL while nobody uses it */
@@ -43,6 +45,8 @@ bool connection_fail(Connection *connection, Error *error)
         detail = "it is damaged; see `skep check` and `skep restore`";
     } else if (code == SQLITE_BUSY) {
         detail = "another program is using it";
+    } else if (code == SQLITE_READONLY && connection->is_frozen) {
+        detail = g_strerror(EROFS);
     }
     connection->failed = true;
     return fail(error, code == SQLITE_TOOBIG ? ERROR_TOO_LARGE : ERROR_IO, "state file '%s': %s%s%s", path ? path : "",
@@ -55,6 +59,20 @@ bool connection_execute(Connection *connection, const char *statements, Error *e
            connection_fail(connection, error);
 }
 
+/* SQLite can read a log without writing its index only if it has the file to itself. With no log, it would make one. */
+static int open_frozen(const char *path, sqlite3 **handle)
+{
+    g_autofree char *log = g_strconcat(path, "-wal", NULL), *escaped = g_uri_escape_string(path, NULL, false);
+    g_autofree char *uri =
+        g_strconcat("file:", escaped, g_file_test(log, G_FILE_TEST_EXISTS) ? "" : "?immutable=1", NULL);
+    int status =
+        sqlite3_open_v2(uri, handle, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI, "unix-none");
+    if (status != SQLITE_OK)
+        return status;
+    sqlite3_db_config(*handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    return sqlite3_exec(*handle, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL);
+}
+
 bool connection_open(const char *path, unsigned flags, Connection **result, Error *error)
 {
     Connection *connection = g_new0(Connection, 1);
@@ -62,7 +80,11 @@ bool connection_open(const char *path, unsigned flags, Connection **result, Erro
     bool writes = flags & CONNECTION_WRITES, shares = flags & CONNECTION_SHARES;
     /* If this process alone has the file, the WAL's index can live in memory and a read takes no file lock. */
     int mode = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (writes ? SQLITE_OPEN_CREATE : 0);
-    bool ok = sqlite3_open_v2(path, &connection->handle, mode, shares ? "unix" : "unix-excl") == SQLITE_OK ||
+    connection->is_frozen = flags & CONNECTION_FROZEN;
+    int status = connection->is_frozen
+                     ? open_frozen(path, &connection->handle)
+                     : sqlite3_open_v2(path, &connection->handle, mode, shares ? "unix" : "unix-excl");
+    bool ok = status == SQLITE_OK ||
               fail(error, ERROR_IO, "cannot open state file '%s': %s", path, sqlite3_errmsg(connection->handle));
     ok = ok &&
          connection_execute(connection,

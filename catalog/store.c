@@ -25,7 +25,7 @@ struct Member {
 
 struct Store {
     char *path;
-    unsigned sharing; /* CONNECTION_SHARES, or 0 */
+    unsigned sharing;
 
     GMutex pool_lock;
     Connection *idle;
@@ -98,12 +98,11 @@ static int checkpoint(void *data, sqlite3 *handle, const char *name, int pages)
     return SQLITE_OK;
 }
 
-bool store_open(const char *path, bool shares, Store **result, Error *error)
+bool store_open(const char *path, unsigned sharing, Store **result, Error *error)
 {
     /* Counting memory puts a global lock round every allocation. Once SQLite is in use, this call does nothing. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     Connection *writer;
-    unsigned sharing = shares ? CONNECTION_SHARES : 0;
     if (!connection_open(path, CONNECTION_WRITES | sharing, &writer, error))
         return false;
     if (!connection_migrate(writer, error)) {
@@ -116,7 +115,7 @@ bool store_open(const char *path, bool shares, Store **result, Error *error)
     store->writer = writer;
     store->next_forced_checkpoint = FORCED_CHECKPOINT_PAGES;
     /* Litestream makes the checkpoints, and always has a reader open. Ours are for when it is down, or held up. */
-    store->checkpoint_pages = shares ? SHARED_CHECKPOINT_PAGES : CHECKPOINT_PAGES;
+    store->checkpoint_pages = sharing & CONNECTION_SHARES ? SHARED_CHECKPOINT_PAGES : CHECKPOINT_PAGES;
     sqlite3_wal_hook(writer->handle, checkpoint, store);
     return true;
 }

@@ -10,7 +10,8 @@
 
 typedef struct Store Store;
 
-MUST_CHECK bool store_open(const char *path, bool shares, Store **store, Error *error);
+/* `sharing` has those ConnectionFlags that all of its connections get. */
+MUST_CHECK bool store_open(const char *path, unsigned sharing, Store **store, Error *error);
 void store_close(Store *store);
 
 /* Gives back the memory of idle connections. */

@@ -36,7 +36,8 @@ static bool read_tls(Invocation *invocation, Ports *ports)
     ports->http.tls = text_equal(only, "thrift") ? NULL : &ports->tls;
     if (authorities && !ports->thrift.tls)
         return fail(error, ERROR_INVALID_ARGUMENT, "--thrift-client-ca needs TLS on Thrift: leave out --tls-only http");
-    return tls_load(&ports->tls, certificate, key, authorities, error);
+    ports->renewal = (TlsRenewal){&ports->tls, certificate, key, .client_authorities = authorities};
+    return tls_renewal_begin(&ports->renewal, error);
 }
 
 static bool open_for_runs(const Invocation *invocation, Ports *ports)
@@ -128,5 +129,5 @@ void ports_close(Ports *ports, Catalog *catalog)
         thrift_stop(ports->thrift_server);
     if (ports->inner_thrift_server)
         thrift_stop(ports->inner_thrift_server);
-    tls_release(&ports->tls);
+    tls_renewal_end(&ports->renewal);
 }

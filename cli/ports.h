@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "server/http/http.h"
 #include "server/thrift/thrift.h"
+#include "server/tls_renewal.h"
 
 typedef struct {
     Listener thrift, http;
@@ -12,6 +13,7 @@ typedef struct {
     const Listener *runs_thrift, *runs_http;
 
     Tls tls;
+    TlsRenewal renewal;
     Listener inner_thrift, inner_http;
     ThriftServer *thrift_server, *inner_thrift_server;
     HttpServer *http_server, *inner_http_server, *owners_server;

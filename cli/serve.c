@@ -3,6 +3,7 @@
 #include "base/version.h"
 #include "catalog/backup/schedule.h"
 #include "catalog/census.h"
+#include "catalog/read_only.h"
 #include "cli/commands.h"
 #include "cli/ports.h"
 #include "cli/spark_options.h"
@@ -60,7 +61,21 @@ static void print_banner(const Catalog *catalog, const Listener *thrift, const L
             catalog_data_folder(catalog), catalog_warehouse(catalog), thrift->address, thrift->address);
 }
 
-static bool serve(Catalog *catalog, const Invocation *invocation, Ports *ports, const sigset_t *stop_signals)
+/* Returns whether the catalog is to be opened again. */
+static bool wait_for_end(const Catalog *catalog, Ports *ports, const sigset_t *stop_signals)
+{
+    while (sigtimedwait(stop_signals, NULL, &(struct timespec){.tv_sec = 1}) < 0) {
+        tls_renew(&ports->renewal);
+        if (catalog_should_reopen(catalog)) {
+            log_info("the disk is writable again: opening the catalog anew");
+            return true;
+        }
+    }
+    log_info("stopping: finishing the calls in flight");
+    return false;
+}
+
+static bool start_serving(Catalog *catalog, const Invocation *invocation, Ports *ports)
 {
     Error *error = invocation->error;
     static const Runner *const runners[] = {&crawler_runner,    &crawl_runner,      &job_runner,     &dry_runner,
@@ -73,9 +88,6 @@ static bool serve(Catalog *catalog, const Invocation *invocation, Ports *ports, 
     if (!ports_serve(ports, catalog, error))
         return false;
     print_banner(catalog, &ports->thrift, &ports->http);
-    int signal_number;
-    sigwait(stop_signals, &signal_number);
-    log_info("stopping: finishing the calls in flight");
     return true;
 }
 
@@ -96,28 +108,37 @@ static void prepare_process(sigset_t *stop_signals)
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
 }
 
-static bool run_serve(Invocation *invocation)
+static bool serve(Invocation *invocation, Strings urls, const sigset_t *stop_signals, bool *reopens)
 {
     CatalogOptions options = {0};
     Catalog *catalog;
-    sigset_t stop_signals;
-    prepare_process(&stop_signals);
     int64_t slow_call;
-    Strings urls = option_values(invocation, "webhook");
-    g_unsetenv("SKEP_WEBHOOK"); /* jobs' scripts inherit the environment */
-    if (!webhooks_check(urls, invocation->error) || !option_number(invocation, "slow-call", 0, INT32_MAX, &slow_call) ||
-        !catalog_options(invocation, &options) || !catalog_open(&options, &catalog, invocation->error))
+    if (!option_number(invocation, "slow-call", 0, INT32_MAX, &slow_call) || !catalog_options(invocation, &options) ||
+        !catalog_open(&options, &catalog, invocation->error))
         return false;
     meters_set_slow(catalog_meters(catalog), slow_call);
     workers_clear_scratch(catalog);
     Webhooks *webhooks;
     Ports ports = {0};
     bool ok = webhooks_start(catalog, urls, &webhooks, invocation->error) && ports_open(invocation, catalog, &ports) &&
-              start_backups(catalog, invocation) && serve(catalog, invocation, &ports, &stop_signals);
+              start_backups(catalog, invocation) && start_serving(catalog, invocation, &ports);
+    *reopens = ok && wait_for_end(catalog, &ports, stop_signals);
     ports_close(&ports, catalog);
     scheduler_stop(catalog);
     webhooks_stop(webhooks);
     catalog_close(catalog);
+    return ok;
+}
+
+static bool run_serve(Invocation *invocation)
+{
+    sigset_t stop_signals;
+    prepare_process(&stop_signals);
+    Strings urls = option_values(invocation, "webhook");
+    g_unsetenv("SKEP_WEBHOOK"); /* jobs' scripts inherit the environment */
+    bool ok = webhooks_check(urls, invocation->error), reopens = true;
+    while (ok && reopens)
+        ok = serve(invocation, urls, &stop_signals, &reopens);
     return ok;
 }
 

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "base/version.h"
+#include "catalog/read_only.h"
 #include "monitor/incident.h"
 
 #include <curl/curl.h>
@@ -173,6 +174,8 @@ bool webhooks_start(Catalog *catalog, Strings urls, Webhooks **result, Error *er
 {
     Webhooks *webhooks = *result = g_new0(Webhooks, 1);
     webhooks->catalog = catalog;
+    if (catalog_is_read_only(catalog))
+        return true;
     Arena *arena = &webhooks->arena;
     Strings digests = {0};
     EACH (url, urls) {

@@ -23,11 +23,16 @@ bool state_file_lock(const char *path, int flags, int *lock, Error *error)
                 errno == EWOULDBLOCK ? "is being served by another skep" : "cannot be locked");
 }
 
+unsigned state_file_sharing(const char *path, unsigned sharing)
+{
+    return access(path, W_OK) != 0 && errno == EROFS ? CONNECTION_FROZEN : sharing;
+}
+
 bool state_file_connect(Context *context, Connection **connection)
 {
     const Catalog *catalog = context->catalog;
-    return connection_open(location_join(context->arena, catalog->data_folder, STATE_FILE),
-                           catalog->shares_state ? CONNECTION_SHARES : 0, connection, context->error);
+    return connection_open(location_join(context->arena, catalog->data_folder, STATE_FILE), catalog->sharing,
+                           connection, context->error);
 }
 
 bool state_file_visit(Arena *arena, const char *folder, StateVisitor *visit, const void *data, Error *error)
@@ -36,7 +41,8 @@ bool state_file_visit(Arena *arena, const char *folder, StateVisitor *visit, con
     int lock;
     Connection *connection = NULL;
     bool ok = state_file_lock(path, O_RDONLY, &lock, error) &&
-              connection_open(path, CONNECTION_SHARES, &connection, error) && visit(connection, data, error);
+              connection_open(path, state_file_sharing(path, CONNECTION_SHARES), &connection, error) &&
+              visit(connection, data, error);
     if (connection)
         connection_close(connection);
     if (lock >= 0)
@@ -105,7 +111,10 @@ bool backup_catalog(Context *context, const Draft *draft)
 bool backup_catalog_unnamed(Context *context, int *file)
 {
     g_auto(Draft) draft = {0};
-    const char *scratch = location_join(context->arena, context->catalog->data_folder, "scratch");
+    const char *folder = context->catalog->data_folder;
+    /* A disk that has turned read-only may be dying, so a backup matters most then. */
+    const char *scratch =
+        access(folder, W_OK) == 0 ? location_join(context->arena, folder, "scratch") : g_get_tmp_dir();
     if (!draft_create(context->arena, scratch, STATE_FILE, &draft, context->error) || !backup_catalog(context, &draft))
         return false;
     *file = fcntl(draft.file, F_DUPFD_CLOEXEC, 3);

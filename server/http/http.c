@@ -9,8 +9,10 @@
 #include "server/http/caller.h"
 #include "server/http/origin.h"
 #include "server/http/protocols.h"
+#include "server/tls_renewal.h"
 
 #include <glib.h>
+#include <gnutls/gnutls.h>
 #include <microhttpd.h>
 #include <stdatomic.h>
 
@@ -251,6 +253,10 @@ static void on_connection(void *data, struct MHD_Connection *connection, void **
     Session *session = *state;
     if (code == MHD_CONNECTION_NOTIFY_STARTED) {
         session = *state = g_new0(Session, 1);
+        /* libmicrohttpd knows only the certificate that it started with. */
+        if (server->listener.tls)
+            gnutls_credentials_set(MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session,
+                                   GNUTLS_CRD_CERTIFICATE, tls_credentials(server->listener.tls));
         int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
         session->has_place = crowd_enter(&server->crowd, &session->guest, socket);
         if (!session->has_place)

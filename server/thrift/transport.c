@@ -2,6 +2,7 @@
 #include "server/thrift/transport.h"
 
 #include "base/log.h"
+#include "server/tls_renewal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -34,7 +35,7 @@ static int shake_hands(Transport *transport, const Tls *tls)
     }
     gnutls_session_t session = transport->session;
     if ((status = gnutls_priority_set(session, tls->priorities)) < 0 ||
-        (status = gnutls_credentials_set(session, GNUTLS_CRD_CERTIFICATE, tls->credentials)) < 0)
+        (status = gnutls_credentials_set(session, GNUTLS_CRD_CERTIFICATE, tls_credentials(tls))) < 0)
         return status;
     if (tls->checks_clients) {
         static gnutls_typed_vdata_st purpose = {.type = GNUTLS_DT_KEY_PURPOSE_OID,

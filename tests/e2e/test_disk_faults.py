@@ -9,9 +9,10 @@ import pytest
 
 from support.hive import database
 from support.loopback import CLOSED_URL, wait_until
+from support.pipeline import LocalStore, Pipeline
 from support.rest import Rest
 from support.skep import PROJECT, Skep
-from support.state import databases, fill, overwrite, root_page
+from support.state import databases, fill, metric, overwrite, root_page
 
 UNSHARE = ["unshare", "--user", "--map-root-user", "--mount"]
 
@@ -25,6 +26,20 @@ class OnOwnDisk(Skep):
         self.data.mkdir(exist_ok=True)
         script = f'mount -t tmpfs -o {self.mount_options} tmpfs "$0" && exec "$@"'
         return [*UNSHARE, "sh", "-c", script, self.data, *super().command()]
+
+
+class OnReadOnlyDisk(Skep):
+    """Once `is_read_only` is set, it starts with its data folder mounted so, in a mount namespace of its own."""
+
+    is_read_only = False
+
+    def command(self):
+        script = 'mount --bind -o ro "$0" "$0" && exec "$@"'
+        return [*([*UNSHARE, "sh", "-c", script, self.data] if self.is_read_only else []), *super().command()]
+
+    def make_writable(self):
+        inside = ["nsenter", "--target", str(self.pid), "--user", "--mount", "--preserve-credentials"]
+        subprocess.run([*inside, "mount", "-o", "remount,bind,rw", self.data], check=True)
 
 
 @pytest.fixture
@@ -88,7 +103,30 @@ def test_a_disk_that_turns_read_only(start_skep, tmp_path):
     assert_has_recovered(server)
 
 
-def test_a_disk_that_is_mounted_read_only(on_own_disk):
+@pytest.mark.usefixtures("on_own_disk")
+@pytest.mark.parametrize("ending", ["stop", "kill"])
+def test_a_start_on_a_read_only_disk(tmp_path, ending):
+    with OnReadOnlyDisk(tmp_path, "--webhook", CLOSED_URL, "--backup-to", tmp_path / "shelf") as server:
+        fill(server)
+        line = Pipeline(server, LocalStore(server.lake), "default")
+        line.job("out")
+        line.land((1, "a", "x"))
+        getattr(server, ending)()
+        server.is_read_only = True
+        assert_only_writes_fail(server.start(), "Read-only file system")
+        assert "Read-only file system" in server.cli("run", "default_out", check=False).stderr
+        assert metric(server, "skep_failed_collectors") == 0
+        server.cli("backup", tmp_path / "rescued.db")
+        assert "300 partitions" in server.cli("check", tmp_path / "rescued.db").stdout
+
+        server.make_writable()
+        wait_until(lambda: server.log().count("is ready") == 3, "the catalog to be opened anew")
+        assert_has_recovered(server)
+        line.run("out")
+        assert line.rows("out") == [(1, "a", "x")]
+
+
+def test_a_read_only_disk_without_a_catalog(on_own_disk):
     on_own_disk.mount_options = "ro"
     with pytest.raises(RuntimeError, match=r"skep\.db.*Read-only file system"):
         on_own_disk.start()

@@ -230,3 +230,28 @@ def test_the_ports_for_skeps_own_spark_jobs_let_nobody_else_in(tmp_path, authori
             assert not answers(thrift)
         finally:
             os.seteuid(0)
+
+
+def test_renewed_files_are_taken_up_without_a_restart(tmp_path):
+    old, new = Authority(tmp_path, "old"), Authority(tmp_path, "new")
+    served, renewed = old.issue("served", "serverAuth"), new.issue("renewed", "serverAuth")
+    clients = tmp_path / "clients.pem"
+    clients.write_text(old.path.read_text())
+    former, present = old.issue("former", "clientAuth"), new.issue("present", "clientAuth")
+    with (
+        TlsSkep(tmp_path, old, served, "--thrift-client-ca", clients) as server,
+        closing(HTTPSConnection("localhost", server.http_port, context=old.trusted())) as kept,
+    ):
+        kept.connect()
+        renewed.path.rename(served.path)
+        wait_until(lambda: "goes on with the files as they were" in server.log(), "a look at half a renewal")
+        assert server.is_ready() and answers(server.thrift_port, old.trusted(former))
+
+        renewed.key.rename(served.key)
+        clients.write_text(new.path.read_text())
+        wait_until(lambda: answers(server.thrift_port, new.trusted(present)), "the renewal", pause=0.1)
+        assert not answers(server.thrift_port, new.trusted(former))
+        server.authority = new
+        assert server.is_ready()
+        kept.request("GET", "/healthz")
+        assert kept.getresponse().status == 200
