@@ -104,7 +104,7 @@ void print_run(Arena *arena, const json_t *run)
             print_source(arena, source, is_dry ? "Would read" : "Read");
     print_preview(arena, report);
     print_findings(arena, report);
-    if (json_is_true(json_object_get(report, "Committed")))
+    if (json_is_true(json_object_get(report, "Committed")) && member_text(report, "Target"))
         print_output(arena, report);
     const char *duration = duration_text(arena, run);
     print_line("%s %s of %s: %s%s%s%s", is_dry ? "Dry run" : "Run", member_text(run, "Id"), member_text(run, "JobName"),
@@ -119,8 +119,12 @@ static const char *outcome_text(Arena *arena, const json_t *run)
         return member_text(run, "ErrorMessage");
     if (json_is_true(json_object_get(report, "Empty")))
         return "nothing to do";
-    const char *read = text_concat(arena, "read ", counted(arena, report, "RowsIn", "row"));
-    return json_is_true(json_object_get(report, "Committed"))
+    /* Nobody counts the rows that a script reads, or that it writes by itself. */
+    const char *read =
+        text_concat(arena, "read ",
+                    member_number(report, "RowsIn") ? counted(arena, report, "RowsIn", "row")
+                                                    : size_text(arena, member_number(report, "BytesIn")));
+    return json_is_true(json_object_get(report, "Committed")) && member_text(report, "Target")
                ? arena_printf(arena, "%s, wrote %" PRId64, read, member_number(report, "RowsOut"))
                : read;
 }

@@ -84,11 +84,11 @@ static bool doom(void *data, const ObjectInfo *object, Error *error)
     return true;
 }
 
-/* On S3 an append needs no --allow-path, which folder_delete would ask for. */
+/* On S3 an append needs no --allow-path, which folder_delete would ask for. Without it, Spark's markers stay. */
 static bool delete_staged(Context *context, const char *place, Strings spared)
 {
     Storage *storage = context->catalog->storage;
-    if (place_is_local(place))
+    if (place_is_local(place) || storage_permits(storage, place))
         return folder_delete(storage, place, spared, false, context->error);
     Clearing clearing = {.arena = context->arena, .spared = spared};
     return (objects_list(storage, place, LIST_RECURSIVE, doom, &clearing, context->error) ||

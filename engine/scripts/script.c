@@ -2,6 +2,7 @@
 #include "engine/scripts/script.h"
 
 #include "catalog/scheduler.h"
+#include "engine/compute/source.h"
 #include "engine/delivery.h"
 #include "engine/scripts/paths.h"
 #include "engine/scripts/sinks.h"
@@ -161,6 +162,19 @@ static void note_selection(Script *script, const JobSource *source, const Select
         *list_add(arena, &script->step.sources) = *advance;
 }
 
+static bool describe_format(Context *context, ScriptInput *input)
+{
+    Session session = {.arena = context->arena, .error = context->error, .remote = &(Remote){0}};
+    Source source;
+    if (!source_init(&source, &session, &input->plan, NULL))
+        return false;
+    input->format = source.format;
+    input->null_text = source.null_text.data;
+    for (size_t i = 0; i < source.width; i++)
+        *list_add(context->arena, &input->json_keys) = source_json_key(&source, context->arena, i);
+    return true;
+}
+
 bool script_read(Script *script, const ScriptSource *given, const GRegex *excluded, ScriptInput *input, Error *error)
 {
     Context context = context_of(script, error);
@@ -174,7 +188,7 @@ bool script_read(Script *script, const ScriptSource *given, const GRegex *exclud
                         .where = wanted->where,
                         .bookmark = SOME(!text_is_empty(wanted->name) && !wanted->lists_partitions),
                         .on_rewrite = script->options->on_rewrite};
-    Job job = {.name = script->options->job, .sources = {.items = &source, .count = 1}};
+    Job job = {.name = script->options->job, .engine = SOME(ENGINE_SPARK), .sources = {.items = &source, .count = 1}};
     Slots folders;
     SourceRequest request = {.job = &job,
                              .sources = job.sources,
@@ -190,6 +204,8 @@ bool script_read(Script *script, const ScriptSource *given, const GRegex *exclud
         !sources_select(&context, &request, &selection))
         return false;
     *input = (ScriptInput){.plan = *selection.plans.items};
+    if (wanted->table && !describe_format(&context, input))
+        return false;
     if (wanted->lists_partitions)
         EACH (slot, selection.listings.items->slots)
             *list_add(arena, &input->partitions) = (NamedPartition){slot->name, slot->values};

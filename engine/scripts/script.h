@@ -9,6 +9,7 @@
 #pragma once
 
 #include "engine/run.h"
+#include "schema/formats.h"
 
 #include <glib.h>
 
@@ -46,6 +47,9 @@ typedef struct {
 
 typedef struct {
     PlanSource plan; /* without a table if it is of paths */
+    Format format;   /* these three say how to read a table's files, as a job would */
+    const char *null_text;
+    Strings json_keys; /* of the columns */
     LIST(NamedPartition) partitions;
 } ScriptInput;
 

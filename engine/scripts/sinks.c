@@ -19,17 +19,18 @@ static JobTarget target_of(Arena *arena, const ScriptSink *request)
     return target;
 }
 
-static bool refuse_new_schema(Context *context, const Table *before, const Table *after)
+static bool require_same_columns(Context *context, const Table *before, const Table *after)
 {
-    Columns had = table_columns(before);
-    const Column *column = table_columns(after).items;
-    for (size_t i = 0; i < had.count && text_equal(had.items[i].type, column->type); i++)
-        column++;
-    return fail(
-        context->error, ERROR_REFUSED,
-        "table %s.%s has no column '%s' of type %s, and this sink may not change it: drop or cast the field, or "
-        "set enableUpdateCatalog with updateBehavior UPDATE_IN_DATABASE",
-        before->database, before->name, column->name, column->type);
+    Columns had = table_columns(before), has = table_columns(after);
+    EACH (column, has) {
+        int at = columns_find(had, column->name);
+        if (at < 0 || !text_equal(had.items[at].type, column->type))
+            return fail(context->error, ERROR_REFUSED,
+                        "table %s.%s has no column '%s' of type %s, and this sink may not change it: drop or cast the "
+                        "field, or set enableUpdateCatalog with updateBehavior UPDATE_IN_DATABASE",
+                        before->database, before->name, column->name, column->type);
+    }
+    return true;
 }
 
 /* Makes the commit's table hold this sink's rows too. */
@@ -41,8 +42,8 @@ static bool fit(Context *context, const char *job, const ScriptSink *request, Ta
     if (!(before ? target_check_layout(context, &target, before) : target_get(context, &target, &before)) ||
         !target_fit(context, job, &target, before, &(Output){request->columns, request->partition_keys, {0}}, &fitted))
         return false;
-    if (fitted.evolves && request->keeps_schema)
-        return refuse_new_schema(context, before, fitted.table);
+    if (fitted.evolves && request->keeps_schema && !require_same_columns(context, before, fitted.table))
+        return false;
     commit->table = fitted.table;
     commit->evolves |= fitted.evolves;
     return true;

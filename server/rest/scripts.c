@@ -2,7 +2,6 @@
 #include "catalog/scheduler.h"
 #include "crawler/glob.h"
 #include "engine/scripts/script.h"
-#include "schema/formats.h"
 #include "server/glue/stored.h"
 
 #include <gnutls/gnutls.h>
@@ -17,10 +16,10 @@ typedef struct {
 typedef struct {
     InputFiles files;
     Columns columns, partition_keys;
-    const char *format, *delimiter, *quote;
+    const char *format, *delimiter, *quote, *null_text;
     int64_t header_lines;
     bool hive_nulls, multi_line;
-    Parameters serde;
+    Strings json_keys;
     LIST(NamedPartition) partitions;
 } Planned;
 
@@ -37,7 +36,8 @@ static const Shape planned_shape = STRUCT_SHAPE(Planned,
     MEMBER(Planned, header_lines, "HeaderLines", &i32_shape),
     MEMBER(Planned, hive_nulls, "HiveNulls", &bool_shape),
     MEMBER(Planned, multi_line, "MultiLine", &bool_shape),
-    MEMBER(Planned, serde, "SerdeParameters", &parameters_shape, .flags = FIELD_FILLED),
+    MEMBER(Planned, null_text, "NullText", &string_shape),
+    MEMBER(Planned, json_keys, "JsonKeys", &strings_shape),
     MEMBER(Planned, partitions, "Partitions", LIST_OF(STRUCT_OF(NamedPartition,
            MEMBER(NamedPartition, name, "Name", &string_shape),
            MEMBER(NamedPartition, values, "Values", &strings_shape))), .flags = FIELD_FILLED));
@@ -73,19 +73,20 @@ static bool in_run(ApiCall *call, bool (*act)(ApiCall *call, Script *script))
     return ok;
 }
 
-static void describe_table(Arena *arena, const Table *table, Planned *planned)
+static void describe_table(Arena *arena, const ScriptInput *input, Planned *planned)
 {
-    Format format = table_format(table);
+    const Table *table = input->plan.table;
+    Format format = input->format;
     planned->columns = table_spelled_columns(arena, table);
     planned->partition_keys = table->partition_keys;
     planned->format = format_name(format.kind);
-    planned->delimiter = format.delimiter ? arena_strndup(arena, &format.delimiter, 1) : ",";
+    planned->delimiter = arena_strndup(arena, &format.delimiter, 1);
     planned->quote = arena_strndup(arena, &format.quote, 1);
     planned->header_lines = format.header_lines;
     planned->hive_nulls = format.hive_nulls;
     planned->multi_line = format.multi_line;
-    if (table->descriptor->serde)
-        planned->serde = table->descriptor->serde->parameters;
+    planned->null_text = input->null_text;
+    planned->json_keys = input->json_keys;
 }
 
 static bool read_source(ApiCall *call, Script *script)
@@ -100,7 +101,7 @@ static bool read_source(ApiCall *call, Script *script)
     Planned planned = {.files = input.plan.files,
                        .partitions = {.items = input.partitions.items, .count = input.partitions.count}};
     if (input.plan.table)
-        describe_table(context->arena, input.plan.table, &planned);
+        describe_table(context->arena, &input, &planned);
     *(Planned *)call->reply = *(Planned *)shape_copy(context->arena, &planned_shape, &planned);
     return true;
 }

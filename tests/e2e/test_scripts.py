@@ -55,7 +55,9 @@ def test_sinks_and_bookmark_are_published_together_at_the_commit(any_lake):
     lake.land(C)
     run = lake.start()
     assert run.read() == ["0001.json"]
+    run.call("commit")
     run.end()
+    assert "Wrote" not in lake.skep.cli("run-report", run.id).stdout
 
 
 def test_a_script_that_fails_publishes_nothing_and_shows_its_error(any_lake):
@@ -309,10 +311,11 @@ def test_with_keys_an_admin_defines_a_script_and_a_writer_starts_it(start_skep, 
     assert run.send("commit").status == 401
     lent = Key(*run.seen["env"]["SKEP_KEY"].split(":"))
     assert run.rest("GET", "/v1/whoami", headers=lent.basic)["Role"] == "write"
-    body = {"Token": run.seen["env"]["SKEP_RUN_TOKEN"]}
-    assert run.rest.send("POST", f"/v1/runs/{run.id}/commit", body, lent.basic).status == 204
-    run.path.with_suffix(".end").write_text("pass")
-    wait_until(lambda: run.rest.send("GET", "/v1/whoami", headers=lent.basic).status == 401, "the key's end")
+    client = "runpy.run_path(os.environ['SKEP_PYTHON'] + '/awsglue/_skep.py')"
+    run.path.with_suffix(".end").write_text(f"import runpy; {client}['call']('commit')")
+    wait_until(lambda: "CompletedOn" in lake.glue.get_job_run(JobName=run.job, RunId=run.id)["JobRun"], "the end")
+    assert lake.glue.get_job_run(JobName=run.job, RunId=run.id)["JobRun"]["JobRunState"] == "SUCCEEDED"
+    assert run.rest.send("GET", "/v1/whoami", headers=lent.basic).status == 401
 
 
 def test_a_crash_discards_what_is_not_committed_and_finishes_what_is(start_skep, tmp_path, minio, bucket, s3_proxy):
