@@ -115,25 +115,27 @@ class Reading:
     def rows(self) -> Frame:
         source = self.source
         frame = self.records.where("is_row AND rejected_for IS NULL")
-        partitions = {piece.file: source.files[self.files[path_of(piece.file)]][1] for piece in self.pieces}
-        distinct = {tuple(values) for values in partitions.values()} or {
-            (DEFAULT_PARTITION,) * len(source.partition_keys)
-        }
-        texts = [f"nullif(values[{i}], '{DEFAULT_PARTITION}')" for i in range(len(source.partition_keys))]
-        keys = [
-            f"{convert(key, text)} AS {name(key.name)}" for key, text in zip(source.partition_keys, texts, strict=True)
-        ]
         columns = [f"CAST(v{i} AS {column.sql}) AS {name(column.name)}" for i, column in enumerate(source.columns)]
-        if not keys:
-            return frame.selectExpr(*columns)
-        if len(distinct) == 1:
-            values = ", ".join(map(literal, distinct.pop()))
-            return frame.selectExpr("*", f"array({values}) AS values").selectExpr(*columns, *keys)
-        listed = [{"file": file, "values": values} for file, values in partitions.items()]
-        typed = table_of(self.spark, listed, "file:string,values:array<string>").selectExpr(
-            "file", f"struct({', '.join(keys)}) AS partition"
-        )
-        return frame.join(typed, "file").selectExpr(*columns, "partition.*")
+        return with_partition_keys(self.spark, source, frame, [piece.file for piece in self.pieces], columns)
+
+
+def with_partition_keys(spark: Spark, source: Source, frame: Frame, files: list[str], columns: list[str]) -> Frame:
+    """Selects `columns`, and then the keys. `files` are the URIs that occur in the frame's column `file`."""
+    by_path = dict(source.files)
+    partitions = {file: by_path[path_of(file)] for file in files}
+    distinct = {tuple(values) for values in partitions.values()} or {(DEFAULT_PARTITION,) * len(source.partition_keys)}
+    texts = [f"nullif(values[{i}], '{DEFAULT_PARTITION}')" for i in range(len(source.partition_keys))]
+    keys = [f"{convert(key, text)} AS {name(key.name)}" for key, text in zip(source.partition_keys, texts, strict=True)]
+    if not keys:
+        return frame.selectExpr(*columns)
+    if len(distinct) == 1:
+        values = ", ".join(map(literal, distinct.pop()))
+        return frame.selectExpr("*", f"array({values}) AS values").selectExpr(*columns, *keys)
+    listed = [{"file": file, "values": values} for file, values in partitions.items()]
+    typed = table_of(spark, listed, "file:string,values:array<string>").selectExpr(
+        "file", f"struct({', '.join(keys)}) AS partition"
+    )
+    return frame.join(typed, "file").selectExpr(*columns, "partition.*")
 
 
 def open_source(spark: Spark, source: Source, view: str, rejects: str) -> Json:

@@ -1,0 +1,127 @@
+"""Fields whose values are of several types. A DynamicFrame keeps such a choice as Spark's VARIANT."""
+
+import re
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from awsglue import _fields
+from awsglue._fields import Fields, Path
+from awsglue._lacking import LackingError
+
+_GLUE_SPELLINGS = {"decimal": "decimal(10,2)", "char": "string", "varchar": "string", "null": "void"}
+_QUOTED_OR_OBJECT = re.compile(r"(`(?:[^`]|``)*`)|OBJECT<")
+_LONGEST_EXACT_WHOLE = 18
+
+
+def parse_type(text: str) -> T.DataType:
+    text = re.sub(r"(?i)\b(var)?char\(\d+\)", "string", text)
+    return T.DataType.fromDDL(_GLUE_SPELLINGS.get(text.lower(), text))
+
+
+def cast(value: Column, kind: T.DataType, wanted: T.DataType) -> Column:
+    """NULL where the value does not convert."""
+    if isinstance(kind, T.LongType) and isinstance(wanted, T.TimestampType):
+        return F.timestamp_millis(value)
+    return value.try_cast(wanted)
+
+
+def _as_in_json(kind: T.DataType) -> T.DataType:
+    """VARIANT reads 1.5 as a decimal, and Glue as a double."""
+    if isinstance(kind, T.StructType):
+        fields = [T.StructField(field.name, _as_in_json(field.dataType)) for field in kind]
+        return T.StructType(fields) if fields else T.NullType()
+    if isinstance(kind, T.ArrayType):
+        return T.ArrayType(_as_in_json(kind.elementType))
+    if isinstance(kind, T.DecimalType) and (kind.scale or kind.precision <= _LONGEST_EXACT_WHOLE):
+        return T.DoubleType()
+    return kind
+
+
+def inferred_type(schema_of_variant: str) -> T.DataType:
+    return _as_in_json(T.DataType.fromDDL(_QUOTED_OR_OBJECT.sub(lambda m: m[1] or "STRUCT<", schema_of_variant)))
+
+
+def unpack(value: Column, kind: T.DataType) -> Column:
+    """A VARIANT as that type. Spark's own cast knows no field that is always NULL."""
+    if isinstance(kind, T.NullType):
+        return F.lit(None)
+    if not any(isinstance(leaf, T.NullType) for _, leaf in _fields.leaves(kind)):
+        return value.cast(kind)
+    if isinstance(kind, T.ArrayType):
+        return F.transform(value.cast("array<variant>"), lambda element: unpack(element, kind.elementType))
+    assert isinstance(kind, T.StructType)
+    parts = value.cast(T.StructType([T.StructField(name, T.VariantType()) for name in kind.names]))
+    fields = [(field.name, unpack(parts.getField(field.name), field.dataType)) for field in kind]
+    return F.when(parts.isNotNull(), _fields.struct(fields))
+
+
+def _family_of_value(value: Column) -> Column:
+    name = F.lower(F.regexp_extract(F.schema_of_variant(value), "^[A-Z]+", 0))
+    return F.when(name == "bigint", "long").when(name.isin("decimal", "float"), "double").otherwise(name)
+
+
+def _family_of_type(kind: T.DataType) -> str:
+    if isinstance(kind, T.NumericType):
+        return "long" if isinstance(kind, T.IntegralType) else "double"
+    return "object" if isinstance(kind, T.StructType) else kind.typeName()
+
+
+def project(value: Column, kind: T.DataType, wanted: T.DataType) -> Column:
+    """NULL where the value is of another type."""
+    if isinstance(kind, T.VariantType):
+        whole = unpack(value, wanted) if isinstance(wanted, T.StructType | T.ArrayType) else value.try_cast(wanted)
+        return F.when(_family_of_value(value) == _family_of_type(wanted), whole)
+    return (value if _family_of_type(kind) == _family_of_type(wanted) else F.lit(None)).try_cast(wanted)
+
+
+def paths(frame: DataFrame) -> list[Path]:
+    return [path for path, kind in _fields.leaves(frame.schema) if isinstance(kind, T.VariantType)]
+
+
+def alternatives(frame: DataFrame, path: Path) -> dict[str, T.DataType]:
+    """The types of a choice, by Glue's names for them. It reads the frame."""
+    value = F.col("value")
+    found = (
+        _fields.values_at(frame, path)
+        .groupBy(_family_of_value(value))
+        .agg(F.schema_of_variant_agg(value), F.bool_and(value.try_cast("int").isNotNull()))
+    )
+    types: dict[str, T.DataType] = {}
+    for family, schema, fits_int in found.collect():
+        if family == "long" and fits_int:
+            types["int"] = T.IntegerType()
+        elif family not in (None, "void"):
+            types["struct" if family == "object" else family] = inferred_type(schema)
+    return dict(sorted(types.items()))
+
+
+def resolve(frame: DataFrame, path: Path, action: str) -> DataFrame:
+    verb, _, type_name = action.partition(":")
+    verb = verb.lower()
+    if verb in ("cast", "project") and type_name:
+        convert, wanted = cast if verb == "cast" else project, parse_type(type_name)
+        return _fields.replace(frame, path, lambda name, value, kind: [(name, convert(value, kind, wanted))])
+    if verb not in ("make_cols", "make_struct"):
+        raise LackingError(f"the action '{action}' of resolveChoice")
+    if path not in paths(frame):
+        return frame
+    types = alternatives(frame, path)
+
+    def split(name: str, value: Column, kind: T.DataType) -> Fields:
+        parts = [(label, project(value, kind, wanted)) for label, wanted in types.items()]
+        if not parts:
+            return [(name, F.lit(None))]
+        if verb == "make_cols":
+            return [(f"{name}_{label}", part) for label, part in parts]
+        return [(name, F.when(_family_of_value(value) != "void", _fields.struct(parts)))]
+
+    return _fields.replace(frame, path, split)
+
+
+def resolve_all(frame: DataFrame, action: str) -> DataFrame:
+    """An alternative may be a struct with choices of its own."""
+    while choices := paths(frame):
+        frame = resolve(frame, choices[0], action)
+    return frame
