@@ -185,6 +185,8 @@ def test_tables_are_pruned_and_read_under_a_bookmark(context, site):
     site.declare("t", "json", {"id": "int", "price": "decimal(5,2)", "later": "date"}, partition_by={"month": "string"})
     for number, month in enumerate(["03", "04", "a b%2Fc"]):
         site.store.put(site.location(f"t/month={month}/[x].json"), lines({"ID": number, "price": 1.1, "more": True}))
+    site.store.put(site.location("t/month=5/a.json"), lines({"price": 1.005}))
+    assert column(months("month = '5'"), "price") == [1.005]
     assert records(months("month == '03'")) == [
         {"ID": 0, "price": Decimal("1.1"), "later": None, "more": True, "month": "03"}
     ]
@@ -192,7 +194,7 @@ def test_tables_are_pruned_and_read_under_a_bookmark(context, site):
     Job(context).commit()
     assert sorted(column(months("length(month) > 1", "bookmark"), "month")) == ["03", "a b/c"]
     Job(context).commit()
-    nothing = months("", "bookmark", catalogPartitionPredicate="month > '0'")
+    nothing = months("", "bookmark", catalogPartitionPredicate="month < '5'")
     assert (nothing.count(), list(types(nothing))) == (0, ["id", "price", "later", "month"])
 
 
@@ -212,7 +214,14 @@ def test_formats_are_read(context, site):
     assert records(read(context, site, b"1,x\n", "csv")) == [{"col0": "1", "col1": "x"}]
     document = json.dumps({"data": [{"id": 1, "a b": 0.5}, {"id": 2}]}, indent=1).encode()
     assert column(read(context, site, document, multiline=True, jsonPath="$.data[*]"), "a b") == [0.5, None]
-    with pytest.raises(Exception, match="MALFORMED"):
+    saved = b'\xef\xbb\xbf{"id": 1}\r\n\r\n{"ID": 2, "s": "}{"}{"id": 3}\n[{"id": 4}]'
+    assert [tuple(row.values()) for row in records(read(context, site, saved))] == [
+        (1, None),
+        (2, "}{"),
+        (3, None),
+        (4, None),
+    ]
+    with pytest.raises(Exception, match=r"/data: .* is not whole JSON"):
         read(context, site, b'{"id": 1}\n{"id": \n')
     nothing = context.create_dynamic_frame.from_options("s3", {"paths": [site.location("none")]}, "json")
     nothing = nothing.filter(bool).apply_mapping([("id", "long", "id", "long")]).resolveChoice(choice="make_cols")

@@ -13,6 +13,7 @@ from awsglue._lacking import LackingError
 _GLUE_SPELLINGS = {"decimal": "decimal(10,2)", "char": "string", "varchar": "string", "null": "void"}
 _QUOTED_OR_OBJECT = re.compile(r"(`(?:[^`]|``)*`)|OBJECT<")
 _LONGEST_EXACT_WHOLE = 18
+_SPELLINGS = "skep.spellings"
 
 
 def parse_type(text: str) -> T.DataType:
@@ -27,33 +28,60 @@ def cast(value: Column, kind: T.DataType, wanted: T.DataType) -> Column:
     return value.try_cast(wanted)
 
 
-def _as_in_json(kind: T.DataType) -> T.DataType:
+def with_doubles(kind: T.DataType) -> T.DataType:
     """VARIANT reads 1.5 as a decimal, and Glue as a double."""
     if isinstance(kind, T.StructType):
-        fields = [T.StructField(field.name, _as_in_json(field.dataType)) for field in kind]
-        return T.StructType(fields) if fields else T.NullType()
+        return T.StructType([T.StructField(f.name, with_doubles(f.dataType), metadata=f.metadata) for f in kind])
     if isinstance(kind, T.ArrayType):
-        return T.ArrayType(_as_in_json(kind.elementType))
+        return T.ArrayType(with_doubles(kind.elementType))
     if isinstance(kind, T.DecimalType) and (kind.scale or kind.precision <= _LONGEST_EXACT_WHOLE):
         return T.DoubleType()
     return kind
 
 
+def _folded(kind: T.DataType) -> T.DataType:
+    """Keys that differ only in case are one field, as they are to Spark and to the catalog."""
+    if isinstance(kind, T.ArrayType):
+        return T.ArrayType(_folded(kind.elementType))
+    if not isinstance(kind, T.StructType):
+        return kind
+    fields: dict[str, T.StructField] = {}
+    for field in kind:
+        own = _folded(field.dataType)
+        if first := fields.get(field.name.lower()):
+            types = [part for part in (first.dataType, own) if not isinstance(part, T.NullType)] or [own]
+            spellings = [*first.metadata.get(_SPELLINGS, [first.name]), field.name]
+            merged = types[0] if types[0] == types[-1] else T.VariantType()
+            fields[field.name.lower()] = T.StructField(field.name.lower(), merged, metadata={_SPELLINGS: spellings})
+        else:
+            fields[field.name.lower()] = T.StructField(field.name, own)
+    return T.StructType(list(fields.values())) if fields else T.NullType()
+
+
 def inferred_type(schema_of_variant: str) -> T.DataType:
-    return _as_in_json(T.DataType.fromDDL(_QUOTED_OR_OBJECT.sub(lambda m: m[1] or "STRUCT<", schema_of_variant)))
+    return _folded(T.DataType.fromDDL(_QUOTED_OR_OBJECT.sub(lambda m: m[1] or "STRUCT<", schema_of_variant)))
+
+
+def _is_castable(kind: T.DataType) -> bool:
+    """Spark's own cast knows no field that is always NULL, and one spelling of each."""
+    if isinstance(kind, T.StructType):
+        return all(_SPELLINGS not in field.metadata and _is_castable(field.dataType) for field in kind)
+    return _is_castable(kind.elementType) if isinstance(kind, T.ArrayType) else not isinstance(kind, T.NullType)
 
 
 def unpack(value: Column, kind: T.DataType) -> Column:
-    """A VARIANT as that type. Spark's own cast knows no field that is always NULL."""
-    if isinstance(kind, T.NullType):
-        return F.lit(None)
-    if not any(isinstance(leaf, T.NullType) for _, leaf in _fields.leaves(kind)):
+    """A VARIANT as that type."""
+    if _is_castable(kind):
         return value.cast(kind)
     if isinstance(kind, T.ArrayType):
         return F.transform(value.cast("array<variant>"), lambda element: unpack(element, kind.elementType))
-    assert isinstance(kind, T.StructType)
-    parts = value.cast(T.StructType([T.StructField(name, T.VariantType()) for name in kind.names]))
-    fields = [(field.name, unpack(parts.getField(field.name), field.dataType)) for field in kind]
+    if not isinstance(kind, T.StructType):
+        return F.lit(None)
+    parts = value.cast("map<string,variant>")
+    fields = [
+        (f.name, F.coalesce(*(unpack(parts[key], f.dataType) for key in f.metadata.get(_SPELLINGS, [f.name]))))
+        for f in kind
+    ]
     return F.when(parts.isNotNull(), _fields.struct(fields))
 
 
@@ -93,7 +121,7 @@ def alternatives(frame: DataFrame, path: Path) -> dict[str, T.DataType]:
         if family == "long" and fits_int:
             types["int"] = T.IntegerType()
         elif family not in (None, "void"):
-            types["struct" if family == "object" else family] = inferred_type(schema)
+            types["struct" if family == "object" else family] = with_doubles(inferred_type(schema))
     return dict(sorted(types.items()))
 
 

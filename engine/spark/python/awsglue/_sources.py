@@ -14,6 +14,7 @@ from awsglue._lacking import LackingError, Options
 from skep_engine.files import Source, load, reader, settings
 from skep_engine.sources import open_source, table_of, with_partition_keys
 from skep_engine.sql import DEFAULT_PARTITION, DataError, name
+from skep_engine.text import lines_of, whole_files
 from skep_engine.values import Type, convert
 
 # They tune how Glue lists and groups files, or ask for what is done anyway.
@@ -25,6 +26,8 @@ _HARMLESS = (
 # Names, quoted values and comparisons mean the same to skep as to Spark. Numbers do not: to Spark, '04' = 4.
 _PLAIN_PREDICATE = re.compile(r"""(?:[A-Za-z_]\w*\b|'[^'\\]*'(?!')|[\s(),=<>!])*""")
 _JSON_PATH = re.compile(r"(\$(?:\.\w+)*)(?:\[\*\])?")
+_BEFORE_NEXT_OBJECT = r"""\G((?:[^"}]++|"(?:[^"\\]++|\\.)*+"|\}(?!\s*\{))*+\})(?=\s*\{)"""
+_NOT_JSON = "%s: '%s' is not whole JSON in UTF-8, with each key once. If records span lines, set multiline"
 
 _views = (f"skep_source_{number}" for number in itertools.count())
 
@@ -97,12 +100,13 @@ def _read_csv_table(spark: SparkSession, table: str, plan: Any, columns: T.Struc
 def _reconciled(declared: T.DataType | None, found: T.DataType) -> T.DataType:
     """The table's type where the values are of that kind, and otherwise their own."""
     if declared is None or isinstance(found, T.VariantType):
-        return found
+        return _choices.with_doubles(found)
     if isinstance(declared, T.StructType) and isinstance(found, T.StructType):
         fields = []
         for field in found:
             known = _fields.field_named(declared, field.name)
-            fields.append(T.StructField(field.name, _reconciled(known.dataType if known else None, field.dataType)))
+            kind = _reconciled(known.dataType if known else None, field.dataType)
+            fields.append(T.StructField(field.name, kind, metadata=field.metadata))
         fields += [field for field in declared if not _fields.field_named(found, field.name)]
         order = [label.lower() for label in declared.names]
         return T.StructType(sorted(fields, key=lambda field: [*order, field.name.lower()].index(field.name.lower())))
@@ -112,22 +116,31 @@ def _reconciled(declared: T.DataType | None, found: T.DataType) -> T.DataType:
         isinstance(found, T.NullType)
         or (isinstance(declared, T.MapType) and isinstance(found, T.StructType))
         or (isinstance(declared, T.NumericType) and isinstance(found, T.IntegralType))
-        or (isinstance(declared, T.FractionalType) and isinstance(found, T.NumericType))
+        or (isinstance(declared, T.FloatType | T.DoubleType) and isinstance(found, T.NumericType))
+        or (isinstance(declared, T.DecimalType) and isinstance(found, T.DecimalType) and found.scale <= declared.scale)
         or (isinstance(declared, T.StringType) and isinstance(found, T.AtomicType))
     )
-    return declared if fits else found
+    return declared if fits else _choices.with_doubles(found)
 
 
 def _json_records(spark: SparkSession, paths: list[str], multi_line: bool, json_path: str) -> DataFrame:
     """As `file` and `record`. An array stands for its elements."""
     if not (match := _JSON_PATH.fullmatch(json_path)):
         raise LackingError(f"the jsonPath '{json_path}', only those like $[*] and $.a.b[*]")
-    prepared = reader(spark, "json").options(singleVariantColumn="value", multiLine=multi_line, mode="FAILFAST")
+    text = F.col("text" if multi_line else "line")
+    # Spark's own reader would overlook whatever follows a line's first object.
+    values = F.coalesce(
+        *(
+            F.try_parse_json(F.concat(F.lit("["), listed, F.lit("]")))
+            for listed in (text, F.regexp_replace(text, _BEFORE_NEXT_OBJECT, "$1,"))
+        )
+    )
+    complaint = F.format_string(_NOT_JSON, "file", F.substring(text, 1, 100))
+    values = F.coalesce(F.when(F.col("is_utf8"), values), F.raise_error(complaint)).cast("array<variant>")
+    texts: DataFrame = (whole_files if multi_line else lines_of)(spark, paths)
     value = F.variant_get("value", match[1], "variant")
-    is_array = F.schema_of_variant(value).startswith("ARRAY")
-    records = F.when(is_array, value.cast("array<variant>")).otherwise(F.array(value))
-    frame: DataFrame = load(prepared, paths)
-    return frame.select(F.col("_metadata.file_path").alias("file"), F.explode(records).alias("record"))
+    records = F.coalesce(value.try_cast("array<variant>"), F.when(value.isNotNull(), F.array(value)))
+    return texts.select("file", F.explode(values).alias("value")).select("file", F.explode(records).alias("record"))
 
 
 def _json_fields(records: DataFrame, declared: T.StructType) -> tuple[list[tuple[str, Column]], list[str]]:
