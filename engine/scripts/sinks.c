@@ -24,7 +24,7 @@ static bool require_same_columns(Context *context, const Table *before, const Ta
     Columns had = table_columns(before), has = table_columns(after);
     EACH (column, has) {
         int at = columns_find(had, column->name);
-        if (at < 0 || !text_equal(had.items[at].type, column->type))
+        if (at < 0 || !had.items || !text_equal(had.items[at].type, column->type))
             return fail(context->error, ERROR_REFUSED,
                         "table %s.%s has no column '%s' of type %s, and this sink may not change it: drop or cast the "
                         "field, or set enableUpdateCatalog with updateBehavior UPDATE_IN_DATABASE",
