@@ -80,6 +80,15 @@ def test_ways_to_serve(tmp_path, minio, bucket):
         assert f"warehouse/t{number}/" in minio.keys(bucket)
 
 
+def test_serving_with_spark(tmp_path):
+    """tests/interop/test_spark_cluster.py runs jobs. This one only shows that the options are taken."""
+    server = ShellSkep(tmp_path, "", {})
+    stand_ins = {"/opt/spark/bin/spark-submit": "/bin/false", "master:7077": "127.0.0.1:9"}
+    server.line = Reader(server, stand_ins).adapt(example("spark.md", "skep serve"))
+    with server:
+        assert server.thrift().get_all_databases() == ["default"]
+
+
 def test_import(tmp_path, private_skep, minio, bucket):
     fill(private_skep.thrift(), private_skep.lake, 8)
     serve, copy = example("import.md", "skep import").splitlines()

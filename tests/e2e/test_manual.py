@@ -98,6 +98,11 @@ def test_every_make_target_that_is_named_exists():
     assert named - set(targets) == set()
 
 
+def test_every_benchmark_that_is_named_exists():
+    lists = [names for page in PAGES for text in code(page) for names in re.findall(r"--sections ([a-z,-]+)", text)]
+    assert set(",".join(lists).split(",")) <= set(re.findall(r'"([a-z-]+)":', (PROJECT / "bench/run.py").read_text()))
+
+
 def test_the_options_of_serve_are_listed_with_their_defaults(commands):
     rows = re.findall(r"^\| (`--.*?) \| (.*?) \|", page_text("configuration.md"), re.MULTILINE)
     listed = {name: default.replace("`", "") for names, default in rows for name in options_in(names)}

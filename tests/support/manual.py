@@ -76,14 +76,16 @@ class Reader:
     def apply(self, definitions: str) -> str:
         return self.skep.cli("apply", "-", input=self.adapt(definitions)).stdout
 
-    def shell(self, script: str, **options: Any) -> str:
+    def shell(self, script: str, cwd: Path | None = None, input: str = "") -> str:
         """Returns the output. Every command must succeed, and so must every request of curl's."""
         strict = 'curl() { command curl --silent --show-error --fail-with-body "$@"; }\n'
         command = ["bash", "-e", "-o", "pipefail", "-c", strict + self.adapt(script)]
-        options = {"cwd": self.skep.root, "timeout": 600} | options
-        result = subprocess.run(command, env=self.env, capture_output=True, text=True, **options)
+        folder = cwd or self.skep.root
+        result = subprocess.run(
+            command, cwd=folder, env=self.env, input=input, capture_output=True, text=True, timeout=600
+        )
         assert result.returncode == 0, f"{script}\nexited with {result.returncode}:\n{result.stdout}{result.stderr}"
-        return str(result.stdout)
+        return result.stdout
 
     def python(self, source: str) -> dict[str, Any]:
         """Returns its variables. `glue` is a boto3 client."""
