@@ -21,6 +21,7 @@ import planning_section
 import repair_section
 import report
 import scale_section
+import spark_section
 import thrift_section
 from settings import JOB_MEGABYTES, SERVERS, Settings
 
@@ -39,6 +40,7 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "backup": backup_section.run,
     "jobs": jobs_section.run,
     "jobs-large": jobs_section.run_large,
+    "spark": spark_section.run,
 }
 ON_REQUEST = ("jobs-large",)
 

@@ -157,6 +157,14 @@ def test_a_dirty_value_fails_the_run_though_the_sql_does_not_use_it(lakehouse):
     assert lakehouse.store.keys(lakehouse.location("spark")) == []
 
 
+def test_lines_are_counted_across_the_pieces_of_a_large_file(server):
+    lakehouse = Patient(server, LocalStore(server.lake), "large")
+    lakehouse.declare("t", "csv", {"id": "int", "v": "string"}, csv={"header": True})
+    lakehouse.put("t", "a.csv", "id,v\n" + f"1,{'x' * 2**16}\n" * 1100 + "one,x\n")
+    lakehouse.job("out", "SELECT id FROM t", engine="spark", sources=lakehouse.sources("t"), target=WHOLE)
+    assert "a.csv, line 1102, column id" in lakehouse.failure("out")
+
+
 def test_orc_and_avro(lakehouse):
     def orc(**columns):
         out = io.BytesIO()

@@ -27,7 +27,6 @@ SETTINGS = {
     "spark.sql.files.ignoreCorruptFiles": "false",
     "spark.sql.files.ignoreMissingFiles": "false",
     "spark.sql.json.enablePartialResults": "false",
-    "spark.sql.parser.escapedStringLiterals": "false",
     "spark.sql.runSQLOnFiles": "false",
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.sources.useV1SourceList": "avro,csv,json,kafka,orc,parquet,text",
@@ -88,6 +87,9 @@ class Requests:
         self.arguments = dict(arguments)
         for key, value in SETTINGS.items():
             self.spark.conf.set(key, value)
+        # Spark warns whenever this one is set.
+        if self.spark.conf.get("spark.sql.parser.escapedStringLiterals") != "false":
+            self.spark.conf.set("spark.sql.parser.escapedStringLiterals", "false")
         return {}
 
     def open(self, source: Json, view: str, rejects: str) -> Json:

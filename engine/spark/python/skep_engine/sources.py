@@ -17,6 +17,9 @@ from skep_engine.sql import DEFAULT_PARTITION, Frame, Json, Spark, literal, name
 from skep_engine.text import NOT_ONE_A_LINE, ONE_PIECE_A_TASK, Csv, json_records
 from skep_engine.values import convert, problem
 
+# The checks of all columns would be one method, and the JVM compiles none that is longer than this.
+SMALL_METHODS = {"spark.sql.codegen.hugeMethodLimit": "8000"}
+
 
 def table_of(spark: Spark, rows: list[dict[str, Any]], columns: str) -> Frame:
     """To join with. createDataFrame would need Python on the executors."""
@@ -64,7 +67,7 @@ class Reading:
         if source.format not in ("csv", "json"):
             self.check(*columnar_records(spark, source))
             return
-        with settings(spark, ONE_PIECE_A_TASK):
+        with settings(spark, ONE_PIECE_A_TASK | SMALL_METHODS):
             for by_lines in (False,) if source.multi_line else (True, False):
                 is_json = source.format == "json"
                 records = json_records(spark, source, by_lines) if is_json else Csv(spark, source).records(by_lines)
