@@ -1,7 +1,6 @@
 """Glue scripts through boto3, on a standalone cluster with their data on MinIO."""
 
 import json
-import re
 import secrets
 from datetime import date
 from decimal import Decimal
@@ -9,6 +8,7 @@ from decimal import Decimal
 import pytest
 
 from support.loopback import wait_until
+from support.manual import example
 from support.pipeline import Pipeline, S3Store
 from support.rest import Rest
 from support.skep import PROJECT
@@ -93,8 +93,8 @@ def test_events_reach_their_table_once_though_a_run_dies_before_its_commit(glue_
     lake.put("landing/2/a.json", event("a", 16))
     script, location = (EXAMPLES / "events.py").read_text(), lake.location("scripts/events.py")
     lake.store.put(location, script.encode())
-    example = re.search(r"```python\n(.*?)```", (PROJECT / "docs/glue-scripts.md").read_text(), re.DOTALL)[1]
-    exec(example.replace("s3://lake/", lake.location("")).replace("curated", lake.db), {"glue": lake.glue})
+    documented = example("glue-scripts.md", "glue.create_job")
+    exec(documented.replace("s3://lake/", lake.location("")).replace("curated", lake.db), {"glue": lake.glue})
     (run,) = lake.glue.get_job_runs(JobName="events")["JobRuns"]
     assert lake.finish("events", run["Id"])["Report"]["RowsOut"] == 2
     first = [("a", 1, None), ("b", 2, None)]
