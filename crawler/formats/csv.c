@@ -266,7 +266,8 @@ static bool scan_rows(Scan *scan, CsvReader *reader, Error *error)
         if (!count_filled(&record)) {
             if (record.fields.count > 1)
                 sample_note(scan->arena, scan->sample,
-                            "has only delimiters on line %zu, which engines read as a row of NULLs", record.line);
+                            "has only delimiters on line %zu, which jobs skip and engines read as a row of NULLs",
+                            record.line);
             else
                 sample_note(scan->arena, scan->sample,
                             "has a blank line %zu, which Spark skips and Trino reads as a row of NULLs", record.line);

@@ -225,6 +225,22 @@ static bool is_null(const Source *source, const Cells *cells, Bytes field)
     return !field.size;
 }
 
+/* A blank line, or an empty row as a spreadsheet saves it. In Hive's own text, that is a row of empty strings. */
+static bool is_no_row(Parser *parser, const Split *split)
+{
+    const Format *format = &parser->source->format;
+    Bytes text = parser->record.text;
+    if (!is_blank(split))
+        return false;
+    if (split->fields.count == 1)
+        return parser->layout->width > 1 || !text.size;
+    if (format->hive_nulls || (format->quote && memchr(text.data, format->quote, text.size)))
+        return false;
+    if (!parser->has_met_blank)
+        source_note(parser->source, "lines with nothing but delimiters are skipped");
+    return parser->has_met_blank = true;
+}
+
 bool csv_next_row(Parser *parser, size_t row)
 {
     const Source *source = parser->source;
@@ -234,15 +250,11 @@ bool csv_next_row(Parser *parser, size_t row)
         if (parser->at == parser->end)
             return false;
         split_record(parser, &split);
-    } while (split.fields.count == 1 && is_blank(&split) && (layout->width > 1 || !parser->record.text.size));
+    } while (is_no_row(parser, &split));
     const char *problem = record_problem(parser, &split);
     if (problem) {
         parser_reject_record(parser, problem);
         return true;
-    }
-    if (!parser->has_met_blank && is_blank(&split)) {
-        parser->has_met_blank = true;
-        source_note(parser->source, "a line with nothing but delimiters is read as a row without values");
     }
     for (size_t i = 0; layout->width < source->width && i < source->width; i++)
         cells_put_null(&parser->row.members[i], row);

@@ -258,19 +258,24 @@ def test_csv_as_people_save_it(child):
         (5, None),
         (6, "c, d"),
         (7, " e"),
-        (None, None),
     ]
     assert '"label" is read as column name' in child.log
     assert "nothing but delimiters" in child.log
     assert 'the header\'s "age" is not among' in child.log
 
 
+def test_a_spreadsheets_empty_rows_give_the_clean_files_result(child):
+    clean = read(child, PEOPLE, 'user_id,name\n1,a\n2,\n"",""\n')
+    assert len(clean) == 3
+    assert read(child, PEOPLE, ',\r\nuser_id,name\r\n,\r\n1,a\r\n , \r\n2,\r\n"",""\r\n,,,\r\n,') == clean
+
+
 def test_hive_text(child):
     definition = table("hive", {"id": "int", "s": "string"})
     definition["descriptor"]["input_format"] = "org.apache.hadoop.mapred.TextInputFormat"
     definition["descriptor"]["serde"]["library"] = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"
-    rows = read(child, definition, '1\x01"a\n2\x01\\N\n3\x01\n')
-    assert [row["s"] for row in rows] == ['"a', None, ""]
+    rows = read(child, definition, '1\x01"a\n2\x01\\N\n3\x01\n\x01\n')
+    assert [row["s"] for row in rows] == ['"a', None, "", ""]
 
 
 @pytest.mark.parametrize(

@@ -246,6 +246,8 @@ class Csv:
         frames = []
         for (layout, padded, header), paths in groups.items():
             is_row = f"{'trim(line)' if len(layout) > 1 else 'line'} <> '' AND (block > 0 OR position > {header})"
+            if not self.source.hive_nulls:  # an empty row, as a spreadsheet saves it
+                is_row += f" AND NOT {matches('line', f' *+{self.delimiter}[ {self.delimiter}]*+')}"
             frame = (
                 (lines(paths) if len(groups) > 1 else everything)
                 .selectExpr("*", f"{is_row} AS is_row", f"{NO_TEXT} AS extra")
