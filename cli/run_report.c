@@ -24,6 +24,14 @@ static void print_source(Arena *arena, const json_t *source, const char *verb)
         print_line("  %s", json_string_value(path));
 }
 
+static void print_warnings(const json_t *source)
+{
+    size_t i;
+    const json_t *warning;
+    json_array_foreach (json_object_get(source, "Warnings"), i, warning)
+        print_line("Warning: in %s, %s", member_text(source, "Table"), json_string_value(warning));
+}
+
 static void print_preview(Arena *arena, const json_t *report)
 {
     Grid grid = {.arena = arena};
@@ -102,6 +110,8 @@ void print_run(Arena *arena, const json_t *run)
     else
         json_array_foreach (json_object_get(report, "Sources"), i, source)
             print_source(arena, source, is_dry ? "Would read" : "Read");
+    json_array_foreach (json_object_get(report, "Sources"), i, source)
+        print_warnings(source);
     print_preview(arena, report);
     print_findings(arena, report);
     if (json_is_true(json_object_get(report, "Committed")) && member_text(report, "Target"))

@@ -170,24 +170,57 @@ static void log_report(ActiveRun *active, const CrawlReport *report)
     }
 }
 
+static bool ask_child(Context *context, ActiveRun *active, Bytes plan, CrawlManifest *manifest)
+{
+    Buffer output = {0};
+    bool ok = run_child(active, CHILD_SELF, (const char *[]){"skep", CRAWL_CHILD_COMMAND, NULL}, plan, &output,
+                        context->error) &&
+              wire_decode(context->arena, buffer_bytes(&output), &crawl_manifest_shape, manifest, WIRE_STORED,
+                          context->error);
+    buffer_release(&output);
+    return ok;
+}
+
 static bool survey(Context *context, ActiveRun *active, Crawler *crawler, CrawlManifest *manifest)
 {
     Arena arena = {0};
-    Buffer input = {0}, output = {0};
+    Buffer input = {0};
     CrawlPlan plan;
     bool ok =
         crawl_plan(&(Context){.catalog = context->catalog, .arena = &arena, .error = context->error}, crawler, &plan);
     if (ok)
         wire_encode(&input, &crawl_plan_shape, &plan, WIRE_STORED);
     arena_release(&arena);
-    ok = ok &&
-         run_child(active, CHILD_SELF, (const char *[]){"skep", CRAWL_CHILD_COMMAND, NULL}, buffer_bytes(&input),
-                   &output, context->error) &&
-         wire_decode(context->arena, buffer_bytes(&output), &crawl_manifest_shape, manifest, WIRE_STORED,
-                     context->error);
+    ok = ok && ask_child(context, active, buffer_bytes(&input), manifest);
     buffer_release(&input);
-    buffer_release(&output);
     return ok;
+}
+
+bool crawl_judge_folders(Context *context, ActiveRun *active, const Table *table, Strings places, Parameters *withheld)
+{
+    Arena *arena = context->arena;
+    CrawlPlan plan;
+    CrawlManifest manifest = {0};
+    *withheld = (Parameters){0};
+    if (!crawl_plan_folders(context, table, places, &plan) ||
+        (plan.targets.items->only_folders.count &&
+         !ask_child(context, active, wire_encode_to_arena(arena, &crawl_plan_shape, &plan, WIRE_STORED), &manifest)))
+        return false;
+    EACH (change, manifest.changes) {
+        FolderMemories folders = {0};
+        if (change->memory && change->memory->folders.size &&
+            !wire_decode(arena, change->memory->folders, &folder_memories_shape, &folders, WIRE_STORED, context->error))
+            return false;
+        EACH (folder, folders) {
+            const Finding *first = folder->findings.items;
+            if (folder->withheld)
+                *list_add(arena, withheld) =
+                    (Parameter){text_concat(arena, change->place, folder->key),
+                                folder->findings.count ? text_concat(arena, first->file, " ", first->message)
+                                                       : "its files do not fit the table"};
+        }
+    }
+    return true;
 }
 
 static bool do_crawl(Context *context, ActiveRun *active, Run *run)

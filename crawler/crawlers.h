@@ -28,6 +28,11 @@ MUST_CHECK bool crawler_start(Context *context, const char *name, bool dry_run, 
 /* Crawls once, storing no crawler. */
 MUST_CHECK bool crawl_start(Context *context, Crawler *crawler, bool dry_run, int64_t *run);
 
+/* Samples folders of a table, given by their places, and writes nothing. `withheld` maps the places that a crawl would
+ * not make partitions to the reasons. Call it within a run, and outside any transaction. */
+MUST_CHECK bool crawl_judge_folders(Context *context, ActiveRun *active, const Table *table, Strings places,
+                                    Parameters *withheld);
+
 bool crawl_is_dry_run(Context *context, const Run *run);
 /* Zeroed where the run has none. */
 MUST_CHECK bool crawl_summary_of(Context *context, const Run *run, CrawlSummary *summary);

@@ -10,7 +10,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { LEAST_KEPT = 2, MOST_FINDINGS = 50, MOST_SUSPECTS = 1000, PROGRESS_MICROSECONDS = 100000 };
+enum {
+    LEAST_KEPT = 2,
+    MOST_FINDINGS = 50,
+    MOST_LISTED_APART = 32,
+    MOST_SUSPECTS = 1000,
+    PROGRESS_MICROSECONDS = 100000
+};
 
 typedef struct {
     Crawl *crawl;
@@ -341,6 +347,50 @@ static void group(Lister *lister)
     }
 }
 
+/* S3 cannot tell an empty prefix from a missing one. On disk, a missing folder may be an unmounted one. */
+static bool list_target(Lister *lister)
+{
+    Crawl *crawl = lister->crawl;
+    const char *place = lister->target->place;
+    return objects_list(crawl->storage, place, LIST_RECURSIVE, visit, lister, crawl->error) ||
+           (place_is_s3(place) && error_forgive_missing(crawl->error));
+}
+
+typedef struct {
+    Lister *lister;
+    GHashTable *wanted; /* the keys of folders */
+    const char *listed; /* the key of the folder that is being listed */
+} PartialListing;
+
+static bool visit_if_wanted(void *data, const ObjectInfo *object, Error *error)
+{
+    const PartialListing *partial = data;
+    g_autofree char *key = g_strconcat(partial->listed, object->key, NULL);
+    g_autofree char *folder = g_strndup(key, parent_length(key, strlen(key)));
+    ObjectInfo from_target = *object;
+    from_target.key = key;
+    return !g_hash_table_contains(partial->wanted, folder) || visit(partial->lister, &from_target, error);
+}
+
+/* A few are listed one by one, and many are picked from a listing of all. */
+static bool list_only_folders(Lister *lister)
+{
+    Crawl *crawl = lister->crawl;
+    Strings keys = lister->target->only_folders;
+    g_autoptr(GHashTable) wanted = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (key, keys)
+        g_hash_table_add(wanted, (char *)*key);
+    bool are_few = keys.count <= MOST_LISTED_APART;
+    for (size_t i = 0; i < (are_few ? keys.count : 1); i++) {
+        PartialListing partial = {lister, wanted, are_few ? keys.items[i] : ""};
+        if (!objects_list(crawl->storage, text_concat(crawl->arena, lister->target->place, partial.listed),
+                          LIST_RECURSIVE, visit_if_wanted, &partial, crawl->error) &&
+            !error_forgive_missing(crawl->error))
+            return false;
+    }
+    return true;
+}
+
 bool layout_read(Crawl *crawl, const Target *target, Layout *layout)
 {
     *layout = (Layout){.folders = g_hash_table_new(g_str_hash, g_str_equal)};
@@ -360,11 +410,7 @@ bool layout_read(Crawl *crawl, const Target *target, Layout *layout)
                      remembered,
                      .scratch = scratch,
                      .level = count_slashes(target->place) - (place_is_s3(target->place) ? 2 : 1)};
-    if (!index_plan(&lister))
-        return false;
-    /* S3 cannot tell an empty prefix from a missing one. On disk, a missing folder may be an unmounted one. */
-    if (!objects_list(crawl->storage, target->place, LIST_RECURSIVE, visit, &lister, crawl->error) &&
-        !(place_is_s3(target->place) && error_forgive_missing(crawl->error)))
+    if (!index_plan(&lister) || !(target->only_folders.count ? list_only_folders : list_target)(&lister))
         return false;
     group(&lister);
     return true;

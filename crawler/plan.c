@@ -47,7 +47,8 @@ static const Shape target_shape = STRUCT_SHAPE(Target,
     FIELD(Target, 6, only_format, &i64_shape),
     FIELD(Target, 7, known_only, &bool_shape),
     FIELD(Target, 8, tables, LIST_OF(&known_table_shape)),
-    FIELD(Target, 9, memories, LIST_OF(&table_memory_shape)));
+    FIELD(Target, 9, memories, LIST_OF(&table_memory_shape)),
+    FIELD(Target, 10, only_folders, &strings_shape));
 
 const Shape crawl_plan_shape =
     STRUCT_SHAPE(CrawlPlan,

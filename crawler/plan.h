@@ -53,6 +53,7 @@ typedef struct {
     bool known_only;         /* no table is to be created */
     LIST(KnownTable) tables; /* those that lie in it */
     LIST(TableMemory) memories;
+    Strings only_folders; /* if there are any, the keys of the only folders to look at */
 } Target;
 
 typedef struct {

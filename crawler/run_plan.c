@@ -58,6 +58,18 @@ static bool keep_if_inside(void *data, Table *table)
     return true;
 }
 
+static bool read_memories(Context *context, Target *target)
+{
+    CrawlMemories memories;
+    if (!crawl_memory_list(context, target->database, target->place, &memories))
+        return false;
+    EACH (memory, memories)
+        if (!wire_decode(context->arena, *memory, &table_memory_shape, list_add(context->arena, &target->memories),
+                         WIRE_STORED, context->error))
+            return false;
+    return true;
+}
+
 static bool add_target(Context *context, CrawlPlan *plan, Target given, const char *only_table)
 {
     Arena *arena = context->arena;
@@ -66,21 +78,15 @@ static bool add_target(Context *context, CrawlPlan *plan, Target given, const ch
     if (!location_normalise(arena, given.location, &target->location, context->error))
         return false;
     target->place = place_of(arena, target->location);
-    CrawlMemories memories;
     if ((!place_is_s3(target->place) &&
          !storage_require(catalog_storage(context->catalog), target->place, "crawl", context->error)) ||
         !tables_walk(context, &(TableQuery){.database = target->database}, keep_if_inside,
-                     &(Finder){context, target, only_table}) ||
-        !crawl_memory_list(context, target->database, target->place, &memories))
+                     &(Finder){context, target, only_table}))
         return false;
     EACH (known, target->tables)
         if (known->table->partition_keys.count)
             read_partitions(context, known);
-    EACH (memory, memories)
-        if (!wire_decode(arena, *memory, &table_memory_shape, list_add(arena, &target->memories), WIRE_STORED,
-                         context->error))
-            return false;
-    return true;
+    return read_memories(context, target);
 }
 
 static bool add_targets(Context *context, CrawlPlan *plan, CrawlerTargetList targets, FormatKind format)
@@ -139,4 +145,26 @@ bool crawl_plan(Context *context, Crawler *crawler, CrawlPlan *plan)
     const Storage *storage = catalog_storage(context->catalog);
     *plan = (CrawlPlan){.crawler = crawler, .roots = storage_roots(storage), .state = storage_state(storage)};
     return READING(context, fill(context, plan));
+}
+
+bool crawl_plan_folders(Context *context, const Table *table, Strings places, CrawlPlan *plan)
+{
+    Arena *arena = context->arena;
+    const Storage *storage = catalog_storage(context->catalog);
+    /* The table stays as it is, so the files must fit it as it is. */
+    Crawler crawler = {.change_policy = arena_clone(arena, (&(ChangePolicy){SOME(UPDATE_LOG), SOME(DELETE_LOG)})),
+                       .recrawl = arena_clone(arena, (&(CrawlerChoice){SOME(RECRAWL_EVERYTHING)}))};
+    *plan = (CrawlPlan){
+        .crawler = arena_clone(arena, &crawler), .roots = storage_roots(storage), .state = storage_state(storage)};
+    Target *target = list_add(arena, &plan->targets);
+    *target = (Target){table->database, table_location(table), table->place, .known_only = true};
+    list_add(arena, &target->tables)->table = arena_clone(arena, table);
+    EACH (place, places)
+        if (place_holds(table->place, *place))
+            *list_add(arena, &target->only_folders) = *place + strlen(table->place);
+    if (!read_memories(context, target))
+        return false;
+    EACH (memory, target->memories)
+        memory->folders = (Bytes){0};
+    return true;
 }

@@ -15,6 +15,7 @@ typedef struct {
     int64_t partitions, files, bytes;
     int64_t new_partitions; /* folders that the run found and registered */
     Strings paths;          /* in a dry run, the first of the files */
+    Strings warnings;       /* the first of the folders that were not read, or not registered */
 } SourceReport;
 
 typedef struct {
@@ -41,6 +42,9 @@ typedef enum {
     BOOKMARK_PAUSE,   /* read what is new, and do not advance */
 } BookmarkOption;
 
+/* Maps those of a table's folders that engines would fail on or misread to the reasons. Folders are places. */
+typedef bool FolderJudge(Context *context, ActiveRun *active, const Table *table, Strings folders, Parameters *unfit);
+
 typedef struct {
     int64_t id;           /* of the run, as bookmarks will know it */
     Parameters arguments; /* all of them, with the job's defaults */
@@ -48,6 +52,7 @@ typedef struct {
     int64_t from_run, to_run; /* with a pause, both or neither: read what runs after the first through the second did */
     MetricHistory history;    /* the `metrics` of earlier reports, for last(k) */
     bool dry_run;             /* changes nothing, and reports what would be read and the first rows */
+    FolderJudge *judge;       /* of the sources' new folders, before they are registered */
 } JobRunOptions;
 
 /* A rule that does not pass is ERROR_REFUSED. Runs of one job that share a bookmark take turns. */

@@ -10,7 +10,8 @@ static const Shape source_report_shape = STRUCT_SHAPE(SourceReport,
     FIELD(SourceReport, 4, files, &i64_shape, .json = "Files"),
     FIELD(SourceReport, 5, bytes, &i64_shape, .json = "Bytes"),
     FIELD(SourceReport, 6, new_partitions, &i64_shape, .json = "NewPartitions"),
-    FIELD(SourceReport, 7, paths, &strings_shape, .json = "Paths"));
+    FIELD(SourceReport, 7, paths, &strings_shape, .json = "Paths"),
+    FIELD(SourceReport, 8, warnings, &strings_shape, .json = "Warnings"));
 
 const Shape run_report_shape = STRUCT_SHAPE(RunReport,
     FIELD(RunReport, 1, sources, LIST_OF(&source_report_shape), .json = "Sources", .flags = FIELD_FILLED),

@@ -15,7 +15,7 @@
 #include "engine/target.h"
 #include "storage/objects.h"
 
-enum { PATHS_SHOWN = 100, SKIPPED_LOGGED = 20 };
+enum { PATHS_SHOWN = 100, MOST_WARNINGS = 20 };
 
 bool table_require_format(const Table *table, bool writes, Error *error)
 {
@@ -100,6 +100,7 @@ bool sources_hold(Context *context, JobSources sources, Hold *hold)
 
 bool sources_choose_take(Context *context, const JobRunOptions *options, SourceRequest *request)
 {
+    request->judge = options->judge;
     request->take = options->bookmark == BOOKMARK_DISABLE ? TAKE_ALL : TAKE_NEW;
     if (!options->from_run && !options->to_run)
         return true;
@@ -121,28 +122,57 @@ typedef struct {
     SourceAdvance advance;
 } Reading;
 
-static void log_skipped(const Reading *reading, SkippedList skipped)
+static void warn(const Reading *reading, const char *text)
 {
-    for (size_t i = 0; reading->request->active && i < MIN(skipped.count, SKIPPED_LOGGED); i++)
-        run_log(reading->request->active, "source %s: folder '%s' is not read: %s", reading->source->name,
-                skipped.items[i].path, skipped.items[i].reason);
+    if (reading->report->warnings.count == MOST_WARNINGS)
+        return;
+    *list_add(reading->context->arena, &reading->report->warnings) = text;
+    if (reading->request->active)
+        run_log(reading->request->active, "source %s: %s", reading->source->name, text);
 }
 
-/* Leaves in `found` what a crawl has withheld. A job reads those strictly, but engines would misread them. */
-static bool register_found(const Reading *reading, SurveyedPartitions *found)
+static void warn_of_skipped(const Reading *reading, SkippedList skipped)
+{
+    EACH (folder, skipped)
+        warn(reading, text_equal(folder->path, ".") ? "the files that lie beside the partitions' folders are not read"
+                                                    : text_concat(reading->context->arena, "folder '", folder->path,
+                                                                  "' is not read: ", folder->reason));
+}
+
+/* Leaves in `found` what is unfit, or a crawl has withheld. A job reads those strictly, but engines would not. */
+static bool register_fit(const Reading *reading, GHashTable *unfit, SurveyedPartitions *found)
 {
     Context *context = reading->context;
     const Table *table = reading->listing->table;
     SurveyedPartitions fit = {0}, withheld = {0};
-    EACH (folder, *found)
-        *list_add(context->arena, folder_is_withheld(context, table->id, place_of(context->arena, folder->location))
-                                      ? &withheld
-                                      : &fit) = *folder;
+    EACH (folder, *found) {
+        const char *place = place_of(context->arena, folder->location);
+        bool is_fit = !g_hash_table_contains(unfit, place) && !folder_is_withheld(context, table->id, place);
+        *list_add(context->arena, is_fit ? &fit : &withheld) = *folder;
+    }
     *found = withheld;
     if (fit.count && !partitions_register(context, table, &fit))
         return false;
     reading->report->new_partitions = (int64_t)fit.count;
     return true;
+}
+
+static bool register_found(const Reading *reading, SurveyedPartitions *found)
+{
+    Context *context = reading->context;
+    Strings places = {0};
+    Parameters reasons;
+    EACH (folder, *found)
+        *list_add(context->arena, &places) = place_of(context->arena, folder->location);
+    if (!reading->request->judge(context, reading->request->active, reading->listing->table, places, &reasons))
+        return false;
+    g_autoptr(GHashTable) unfit = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (reason, reasons) {
+        g_hash_table_add(unfit, (char *)reason->key);
+        warn(reading, text_concat(context->arena,
+                                  "a folder is not made a partition, since engines would misread it: ", reason->value));
+    }
+    return ATOMICALLY(context, register_fit(reading, unfit, found));
 }
 
 /* Sets `found` to the folders that are to be read although they are not registered.
@@ -156,10 +186,10 @@ static bool discover(const Reading *reading, const Filter *filter, SurveyedParti
         return true;
     if (!partitions_survey_within(context, table, table, filter, &survey))
         return false;
-    log_skipped(reading, survey.skipped);
+    warn_of_skipped(reading, survey.skipped);
     *found = survey.unregistered;
     reading->report->new_partitions = (int64_t)found->count;
-    return !found->count || reading->request->dry_run || ATOMICALLY(context, register_found(reading, found));
+    return !found->count || reading->request->dry_run || !reading->request->judge || register_found(reading, found);
 }
 
 static void keep_named(Slots *slots, Strings names)

@@ -16,8 +16,9 @@ typedef struct {
         TAKE_NOTHING,  /* but count all as consumed */
     } take;
     StepRange steps;
-    bool dry_run;      /* new partitions are read, and not registered */
-    ActiveRun *active; /* for its log; may be NULL */
+    bool dry_run;       /* new partitions are read, and not registered */
+    ActiveRun *active;  /* for its log; may be NULL */
+    FolderJudge *judge; /* without one, too, new partitions are not registered */
 
     /* For a script, which names one source at a time. */
     bool is_one_of_several; /* so a bookmark of another name is no orphan */
@@ -26,7 +27,7 @@ typedef struct {
     const Slots *folders; /* if set, the source is these files, and no table */
 } SourceRequest;
 
-/* Sets `take` and `steps` by the run's bookmark option. */
+/* Sets `take`, `steps` and `judge` by the run's options. */
 MUST_CHECK bool sources_choose_take(Context *context, const JobRunOptions *options, SourceRequest *request);
 
 typedef struct {

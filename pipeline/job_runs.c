@@ -1,5 +1,6 @@
 /* A run of a stored job: finds what to run and with which arguments, and decides whether a failure is retried. */
 #include "catalog/metric_history.h"
+#include "crawler/crawlers.h"
 #include "definitions/job_yaml.h"
 #include "engine/spark/submit.h"
 #include "pipeline/script_runs.h"
@@ -178,7 +179,9 @@ static void set_timeout(ActiveRun *active, const RunOrder *order, const StoredJo
 static bool attempt_script(Context *context, ActiveRun *active, const Run *run, const RunOrder *order,
                            const StoredJob *stored, RunReport *report)
 {
-    JobRunOptions options = {.id = run->id, .arguments = job_arguments(context->arena, stored, NULL, order->arguments)};
+    JobRunOptions options = {.id = run->id,
+                             .arguments = job_arguments(context->arena, stored, NULL, order->arguments),
+                             .judge = crawl_judge_folders};
     set_timeout(active, order, stored, 0);
     return read_bookmark_options(&options, context->error) &&
            script_run(context, active, stored, order, &options, report);
@@ -192,7 +195,8 @@ static bool attempt(Context *context, ActiveRun *active, const Run *run, const R
         run_log(active, "schedule, after and max_concurrent_runs count only in a file that is applied");
     JobRunOptions options = {.id = run->id,
                              .arguments = job_arguments(context->arena, stored, job, order->arguments),
-                             .dry_run = text_equal(run->kind, DRY_RUN_KIND)};
+                             .dry_run = text_equal(run->kind, DRY_RUN_KIND),
+                             .judge = crawl_judge_folders};
     MetricSeries series = {JOB_KIND, job->name, text_lower(context->arena, job->target->table), &metrics_shape};
     if (!read_bookmark_options(&options, context->error) ||
         !metric_history_get(context, &series, (AnyList *)&options.history) ||

@@ -168,7 +168,7 @@ interface Trigger {
 }
 
 interface RunReport {
-  Sources: { Name?: string; Table: string; Partitions: number; Files: number; Bytes: number }[];
+  Sources: { Name?: string; Table: string; Partitions: number; Files: number; Bytes: number; Warnings?: string[] }[];
   Target?: string;
   RowsIn: number;
   BytesIn: number;

@@ -445,6 +445,31 @@ def test_only_permitted_folders_are_read(lake, tmp_path):
     assert lake.names() == []
 
 
+@pytest.mark.parametrize(
+    ("good", "drifted", "more_days"),
+    [
+        ("id,count\n1,40\n", "count,id\n50,3\n", 1),
+        ("id,count\n1,40\n", "id;count\n3;50\n", 40),
+        (parquet(id=pa.array([1], pa.int32())), parquet(id=["3"]), 1),
+        (parquet(id=pa.array([1], pa.int32())), parquet(id=[3]), 1),
+    ],
+    ids=["order", "separator", "type", "wider type"],
+)
+def test_a_job_that_comes_before_the_crawl_registers_no_drifted_folder(lake, good, drifted, more_days):
+    lake.crawl({"t/day=1/a": good})
+    fit = {f"t/day={day}/a": good for day in range(3, 3 + more_days)}
+    write(lake.root, fit | {"t/day=2/a": drifted, "t/late/a": good})
+    job = {"name": lake.db, "sources": {"t": f"{lake.db}.t"}, "sql": "FROM t", "target": {"table": f"{lake.db}.out"}}
+    lake.skep.cli("apply", "-", input=json.dumps({"jobs": [job]}))
+    said = lake.skep.cli("run", lake.db, check=False).stdout
+    assert "engines would misread it: day=2/a " in said
+    assert f"Warning: in {lake.db}.t, folder 'late' is not read" in said
+    assert set(lake.partitions()) == {"1", *map(str, range(3, 3 + more_days))}
+    write(lake.root, {"t/day=2/a": good})
+    lake.skep.cli("run", lake.db, "--bookmark", "disable")
+    assert "2" in lake.partitions()
+
+
 def test_a_job_reads_a_withheld_folder_without_showing_it_to_engines(lake):
     lake.crawl(DAY_ONE)
     lake.crawl({"t/day=2/a.csv": "count,id\n50,3\n"})

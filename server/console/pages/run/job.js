@@ -33,7 +33,10 @@ function input({ Sources }) {
     ["Files", (source) => count(source.Files), "number"],
     ["Size", (source) => bytes(source.Bytes), "number"],
   ]);
-  return card({ title: "Read" }, sources);
+  const warnings = Sources.flatMap(({ Table, Warnings = [] }) =>
+    Warnings.map((warning) => h("p", "muted", `In ${Table}, ${warning}`)),
+  );
+  return card({ title: "Read" }, sources, ...warnings);
 }
 
 /** @param {RunReport} report */
