@@ -168,6 +168,8 @@ static bool list_unreconciled(Invocation *invocation)
     json_array_foreach (json_object_get(reply, "Tables"), i, item)
         print_line("%s", json_string_value(item));
     print_note("Found %s with files that are newer than the catalog.", count_text(invocation->arena, i, "table"));
+    if (i)
+        print_note("For each, run `skep reconcile DB.TABLE`, which says if it needs --redo or --keep.");
     return true;
 }
 

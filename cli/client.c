@@ -108,7 +108,7 @@ static const char *advice_for(const Client *client, CURLcode code)
     if (code == CURLE_PEER_FAILED_VERIFICATION)
         return ". Set SKEP_CA_FILE to the authority of its certificate, and use a host that the certificate names";
     if (is_plain && (code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR || code == CURLE_UNSUPPORTED_PROTOCOL))
-        return ". If it has --tls-cert, start SKEP_URL with https://";
+        return ". Check that this is not its Thrift port. If it has --tls-cert, start SKEP_URL with https://";
     return code == CURLE_SSL_CONNECT_ERROR ? ". If it has no --tls-cert, start SKEP_URL with http://" : "";
 }
 

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 
 #include "cli/client.h"
+#include "cli/hints.h"
 #include "cli/output.h"
 
 #include <errno.h>
@@ -108,6 +109,25 @@ static bool check_arguments(const Invocation *invocation)
     return true;
 }
 
+static bool refuse_option(Invocation *invocation, const char *typed)
+{
+    Arena *arena = invocation->arena;
+    Strings names = {0};
+    const char *all = "";
+    Options options = command_options(arena, invocation->command);
+    EACH (option, options) {
+        *list_add(arena, &names) = option->name;
+        all = text_concat(arena, all, *all ? ", --" : "--", option->name);
+    }
+    const char *name = typed + strspn(typed, "-");
+    const char *closest = closest_word(arena_strndup(arena, name, strcspn(name, "=")), names);
+    if (closest)
+        return fail(invocation->error, ERROR_INVALID_ARGUMENT, "there is no option %.100s. Did you mean --%s?", typed,
+                    closest);
+    return fail(invocation->error, ERROR_INVALID_ARGUMENT, "there is no option %.100s. It takes %s. Example:  %s",
+                typed, all, invocation->command->example);
+}
+
 static bool parse(Invocation *invocation, int argc, char **argv)
 {
     Arena *arena = invocation->arena;
@@ -115,8 +135,12 @@ static bool parse(Invocation *invocation, int argc, char **argv)
     g_auto(GStrv) arguments = NULL;
     g_autoptr(GOptionContext) parser = new_parser(arena, invocation->command, slots, &arguments);
     g_autoptr(GError) problem = NULL;
-    if (!g_option_context_parse(parser, &argc, &argv, &problem))
-        return fail(invocation->error, ERROR_INVALID_ARGUMENT, "%s", problem->message);
+    if (!g_option_context_parse(parser, &argc, &argv, &problem)) {
+        const char *typed = strchr(problem->message, '-'); /* GLib names it nowhere else */
+        return problem->code == G_OPTION_ERROR_UNKNOWN_OPTION && typed
+                   ? refuse_option(invocation, typed)
+                   : fail(invocation->error, ERROR_INVALID_ARGUMENT, "%s", problem->message);
+    }
     EACH (slot, slots)
         take_slot(invocation, slot);
     for (char **argument = arguments; argument && *argument; argument++)
@@ -155,6 +179,9 @@ int command_run(const Command *command, int argc, char **argv)
         ok = fail(&error, ERROR_IO, "cannot write the output: %s", g_strerror(errno));
     if (!ok)
         print_note("skep %s: %s", command->name, error.message);
+    const char *hint = ok ? NULL : hint_for_missing(&invocation);
+    if (hint)
+        print_note("%s", hint);
     client_close(&invocation);
     arena_release(&arena);
     return ok || invocation.exit_code ? invocation.exit_code : exit_code_of(&error);

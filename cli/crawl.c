@@ -46,7 +46,9 @@ static bool start(Invocation *invocation, const char **id)
     const char *crawler = option_value(invocation, "crawler");
     json_t *request = NULL, *reply;
     if (!crawler && (!invocation->arguments.count || !option_value(invocation, "database")))
-        return fail(invocation->error, ERROR_INVALID_ARGUMENT, "give a location and --database, or --crawler");
+        return fail(invocation->error, ERROR_INVALID_ARGUMENT,
+                    "%s is missing: give a location and --database, or --crawler. Example:  %s",
+                    invocation->arguments.count ? "--database" : "LOCATION", invocation->command->example);
     bool has_settings = invocation->arguments.count;
     EACH (option, invocation->options)
         has_settings |=

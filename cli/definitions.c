@@ -119,6 +119,8 @@ static bool run_plan(Invocation *invocation)
 static bool run_apply(Invocation *invocation)
 {
     Tally tally;
+    if (option_is_set(invocation, "dry-run"))
+        return run_plan(invocation);
     if (!send_file(invocation, option_is_set(invocation, "force") ? "/v1/apply?force=true" : "/v1/apply", &tally))
         return false;
     if (invocation->json)
@@ -161,7 +163,9 @@ const Command apply_command = {
     .arguments = "FILE",
     .summary = "Make the catalog agree with a definition file",
     .example = "skep apply lake.yaml",
-    .options = (const Option[]){{.name = "force", .help = "Also make changes that could leave data unreadable"}, {0}},
+    .options = (const Option[]){{.name = "force", .help = "Also make changes that could leave data unreadable"},
+                                {.name = "dry-run", .help = "Show what would change, as `skep plan` does"},
+                                {0}},
     .run = run_apply,
 };
 

@@ -80,7 +80,9 @@ static bool use_state_file(Invocation *invocation, const char *folder, const Ord
     bool ok = carry_out(&context, order, &text);
     catalog_close(context.catalog);
     if (is_new)
-        print_note("Made a new state file, %s.", state_file);
+        print_note("Made a new state file, %s. If your server has another data folder, this key does not guard it: "
+                   "check --data.",
+                   state_file);
     *reply = ok ? json_loads(text, 0, NULL) : NULL;
     return ok;
 }

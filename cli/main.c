@@ -1,6 +1,7 @@
 /* Picks the command. */
 #include "base/version.h"
 #include "cli/commands.h"
+#include "cli/hints.h"
 #include "cli/manual.h"
 #include "cli/output.h"
 #include "crawler/child.h"
@@ -62,6 +63,19 @@ static void print_usage(FILE *out)
           out);
 }
 
+static int refuse_command(const char *typed)
+{
+    const char *names[G_N_ELEMENTS(commands)];
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        names[i] = commands[i]->name;
+    const char *closest = closest_word(typed, (Strings){names, G_N_ELEMENTS(names), 0});
+    if (closest)
+        print_note("skep: '%s' is not a command. Did you mean `skep %s`?", typed, closest);
+    else
+        print_note("skep: '%s' is not a command. `skep --help` lists them, and `skep serve` starts the server.", typed);
+    return EXIT_USAGE;
+}
+
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
@@ -79,7 +93,7 @@ int main(int argc, char **argv)
         _exit(compute_main());
     if (text_equal(name, GUARD_COMMAND) && argc > 3)
         return guard_main(argv + 2);
-    if (text_equal(name, "--version")) {
+    if (text_equal(name, "--version") || text_equal(name, "version")) {
         puts("skep " SKEP_VERSION);
         return EXIT_SUCCESS;
     }
@@ -96,7 +110,7 @@ int main(int argc, char **argv)
     }
     bool asked = text_equal(name, "--help") || text_equal(name, "-h") || text_equal(name, "help");
     if (!asked && *name)
-        print_note("skep: '%s' is not a command", name);
+        return refuse_command(name);
     print_usage(asked ? stdout : stderr);
     return asked ? EXIT_SUCCESS : EXIT_USAGE;
 }

@@ -109,7 +109,8 @@ void print_run(Arena *arena, const json_t *run)
         print_line("Nothing to do.");
     else
         json_array_foreach (json_object_get(report, "Sources"), i, source)
-            print_source(arena, source, is_dry ? "Would read" : "Read");
+            if (member_number(source, "Files") || !member_text(run, "ErrorMessage"))
+                print_source(arena, source, is_dry ? "Would read" : "Read");
     json_array_foreach (json_object_get(report, "Sources"), i, source)
         print_warnings(source);
     print_preview(arena, report);

@@ -115,7 +115,7 @@ static bool survey_layout(Walk *walk, const Target *target, const Layout *layout
     crawl->manifest->summary->objects += layout->objects;
     if (!layout->objects)
         findings_add(crawl->arena, &crawl->manifest->findings, FINDING_SKIPPED, target->location,
-                     "holds no files; a target must be a folder");
+                     "holds no files: check its spelling. A target must be a folder, not a file or a pattern");
     begin_tables(walk, target, layout, &tables, &requests);
     int64_t threshold = crawl->configuration.table_threshold;
     walk->tables += (int64_t)tables.count;

@@ -292,6 +292,10 @@ static void judge_folder(Survey *survey, FolderSurvey *at, const Candidate *winn
     }
     at->memory.withheld = !winner || clashes || (!fits && (at->files.count || at->has_unreadable));
     at->memory.findings.count = MIN(at->memory.findings.count, MOST_FOLDER_FINDINGS);
+    EACH (finding, at->memory.findings)
+        if (finding->kind.value == FINDING_UNREADABLE && !at->memory.withheld && at->memory.fingerprint)
+            finding->message = text_concat(
+                arena, finding->message, ". Engines and jobs read it too, unless you move it or start its name with _");
 }
 
 static void explain_grouping(Survey *survey)
@@ -393,6 +397,15 @@ static void add_partition(Survey *survey, const FolderSurvey *at, const Register
     *list_add(arena, &change->partitions) = (NewPartition){at->values, key};
 }
 
+static const char *describe_misplaced(const Survey *survey)
+{
+    const char *layout = "";
+    EACH (key, survey->keys)
+        layout = text_concat(survey->crawl->arena, layout, key->name, "=VALUE/");
+    return text_concat(survey->crawl->arena, "is in no partition, so no query reads it: the table's files lie in ",
+                       layout);
+}
+
 static void conclude_folders(Survey *survey, bool has_table)
 {
     Arena *arena = survey->crawl->arena;
@@ -414,9 +427,8 @@ static void conclude_folders(Survey *survey, bool has_table)
         else if (!g_hash_table_contains(keys, at->memory.key))
             findings_add(arena, &own, FINDING_SKIPPED,
                          *at->memory.key ? at->memory.key : arena_strdup(arena, folder_file(at->folder, 0)->name),
-                         survey->keys.count
-                             ? "is in no partition: its folders are not those of the table's partition keys"
-                             : "lies below a table that has no partition keys");
+                         survey->keys.count ? describe_misplaced(survey)
+                                            : "lies below a table that has no partition keys");
         if (has_table && at->values.count)
             add_partition(survey, at, &(Registered){keys, names}, &own);
         if (has_table && at->values.items && at->folder->excluded && !told_of_exclusion) {

@@ -51,6 +51,23 @@ static int line_at(Bytes text, size_t offset)
     return line;
 }
 
+/* libyaml's words for the commonest slips, and what to do about them. */
+static const char *advice_for(const char *problem)
+{
+    static const char *const advice[][2] = {
+        {"mapping values are not allowed", ". Line this key up with those above it, or quote a value that holds ': '"},
+        {"did not find expected key", ". Line this key up with those above it"},
+        {"did not find expected '-'", ". Line this up with the items or keys above it"},
+        {"did not find expected alphabetic", ". Quote a value that starts with * or &, as in \"*/5 * * * *\""},
+        {"did not find expected node content", ". Quote a value that starts with a sign, as in \",\""},
+        {"cannot start any token", ". Quote a value that starts with @, % or `"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(advice); i++)
+        if (strstr(problem, advice[i][0]))
+            return advice[i][1];
+    return "";
+}
+
 static void note_syntax(const Parser *parser)
 {
     const yaml_parser_t *yaml = &parser->yaml;
@@ -69,7 +86,7 @@ static void note_syntax(const Parser *parser)
     if (invisible)
         problem = arena_printf(arena, "%s; line %d has a no-break space, which YAML does not take for a space", problem,
                                line_at(text, (size_t)(invisible - text.data)));
-    mistake(parser->reader, line, "not YAML: %s", problem);
+    mistake(parser->reader, line, "not YAML: %s%s", problem, advice_for(problem));
 }
 
 static bool advance(Parser *parser)

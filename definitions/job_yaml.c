@@ -1,6 +1,7 @@
 /* Reads jobs from YAML, and writes them to it. */
 #include "definitions/job_yaml.h"
 
+#include "base/cron.h"
 #include "definitions/reading.h"
 #include "engine/stored.h"
 
@@ -194,6 +195,11 @@ Job *job_read(Reader *reader, const NodeEntry *item, const char *name)
     job->retries = read_number(reader, entry_of(map, "retries"), 0, MOST_RETRIES, 0);
     job->max_concurrent_runs = read_number(reader, entry_of(map, "max_concurrent_runs"), 1, MOST_CONCURRENT_RUNS, 0);
     Error error = {0};
+    if (!text_is_empty(job->schedule) && !cron_parse(job->schedule, &(Cron){0}, &error))
+        mistake(reader, entry_of(map, "schedule")->line, "%s", error.message);
+    error_clear(&error);
+    if (job->quality && !rules_check(reader->arena, job->quality, &error))
+        mistake(reader, entry_of(map, "quality")->line, "%s", error.message);
     if (reader->count == mistakes_before && !job_check_whole(reader->arena, job, &error))
         mistake(reader, item->line, "%s", error.message);
     return job;

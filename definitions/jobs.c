@@ -3,6 +3,8 @@
 #include "definitions/jobs.h"
 
 #include "base/cron.h"
+#include "catalog/databases.h"
+#include "catalog/tables.h"
 #include "definitions/job_yaml.h"
 #include "definitions/section.h"
 #include "engine/stored.h"
@@ -44,6 +46,33 @@ static Node *job_settings(Arena *arena, const StoredJob *stored)
     return map;
 }
 
+static bool note_if_missing(Planner *planner, Step *step, const char *kind, const char *name, const char *advice)
+{
+    Context *context = planner->context;
+    *list_add(context->arena, &step->change.notes) =
+        arena_printf(context->arena, "%s %s does not exist, and runs fail until it does: %s", kind, name, advice);
+    return error_forgive_missing(context->error);
+}
+
+/* No mistakes, since a crawl or another job may make them before the first run. */
+static bool note_missing_objects(Planner *planner, Step *step, const Job *job)
+{
+    Context *context = planner->context;
+    TableName name;
+    Table *table;
+    Database *database;
+    EACH (source, job->sources)
+        if (!table_name_parse(context->arena, source->table, &name, context->error) ||
+            (!planner_find(planner, &tables_section, text_lower(context->arena, source->table)) &&
+             !table_get(context, name.database, name.name, &table) &&
+             !note_if_missing(planner, step, "table", source->table, "check its name, or crawl or write it first")))
+            return false;
+    return table_name_parse(context->arena, job->target->table, &name, context->error) &&
+           (planner_find(planner, &databases_section, name.database) ||
+            database_get(context, name.database, &database) ||
+            note_if_missing(planner, step, "database", name.database, "add it under `databases`"));
+}
+
 static bool plan_job(Planner *planner, Step *step)
 {
     Context *context = planner->context;
@@ -62,7 +91,7 @@ static bool plan_job(Planner *planner, Step *step)
     step->change.runs_code = stored_job_runs_code(now);
     step->change.differences =
         differences(context->arena, job_settings(context->arena, &old), job_settings(context->arena, now));
-    return true;
+    return planner->reader->count || note_missing_objects(planner, step, job);
 }
 
 static bool apply_job(Planner *planner, Step *step)

@@ -44,8 +44,9 @@ bool read_kind(Reader *reader, const NodeEntry *entry, NodeKind kind)
     if (!entry || (entry->value->kind == NODE_NULL && kind != NODE_TEXT))
         return false;
     if (entry->value->kind != kind)
-        mistake(reader, entry->line, "'%.100s' must be %s, but is %s", entry->key ? entry->key : "-", kind_names[kind],
-                kind_names[entry->value->kind]);
+        mistake(reader, entry->line, "'%.100s' must be %s, but is %s%s", entry->key ? entry->key : "-",
+                kind_names[kind], kind_names[entry->value->kind],
+                kind == NODE_LIST ? ": start each item with '- '" : "");
     return entry->value->kind == kind;
 }
 

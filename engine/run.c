@@ -4,6 +4,7 @@
 
 #include "catalog/scheduler.h"
 #include "engine/delivery.h"
+#include "engine/quality/dqdl.h"
 #include "engine/sources.h"
 #include "engine/spark/compute.h"
 #include "engine/spark/submit.h"
@@ -122,6 +123,20 @@ static bool compute(Attempt *attempt)
     return true;
 }
 
+/* A dry run judges no rows, but it can tell that a rule will fail whatever they are. */
+static bool require_rules_columns(Context *context, const char *quality, Columns columns)
+{
+    ParsedRuleset ruleset = {0};
+    if (!text_is_empty(quality) && !dqdl_parse(context->arena, quality, &ruleset, context->error))
+        return false;
+    EACH (rule, ruleset.rules)
+        EACH (name, rule->columns)
+            if (columns_find(columns, text_lower(context->arena, *name)) < 0)
+                return fail(context->error, ERROR_INVALID_OBJECT,
+                            "the rule %s names '%s', but the SQL returns no such column", rule->text, *name);
+    return true;
+}
+
 static bool preview(const Attempt *attempt)
 {
     Context *context = attempt->worker->context;
@@ -133,7 +148,8 @@ static bool preview(const Attempt *attempt)
         *list_add(context->arena, &report->columns) = *column;
     report->preview = attempt->manifest.preview;
     return target_fit(context, attempt->job->name, attempt->job->target, attempt->target.table, output,
-                      &(TableCommit){0});
+                      &(TableCommit){0}) &&
+           require_rules_columns(context, attempt->job->quality, report->columns);
 }
 
 static bool pass_gates(const Attempt *attempt)

@@ -38,8 +38,12 @@ bool target_check_layout(Context *context, const JobTarget *target, const Table 
 static bool new_location(Context *context, const JobTarget *target, TableName name, const char **location)
 {
     Database *database;
-    return database_get(context, name.database, &database) &&
-           location_normalise(context->arena,
+    if (!database_get(context, name.database, &database))
+        return error_forgive_missing(context->error) &&
+               fail(context->error, ERROR_NO_DATABASE,
+                    "database %s does not exist, so %s cannot be made: add it under `databases` in a definition file",
+                    name.database, target->table);
+    return location_normalise(context->arena,
                               target->location
                                   ? target->location
                                   : location_join(context->arena, database_location(context, database), name.name),

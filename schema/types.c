@@ -86,7 +86,9 @@ static bool parse_keyword(Parser *parser, TypeKind *kind)
             return true;
         }
     }
-    return expected(parser, "a Hive type such as bigint, string or array<int>");
+    return expected(
+        parser,
+        "a Hive type such as string, bigint, int, double, decimal(10,2), boolean, date, timestamp or array<int>");
 }
 
 static bool parse_number(Parser *parser, int least, int most, int *number)

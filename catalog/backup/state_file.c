@@ -20,7 +20,8 @@ bool state_file_lock(const char *path, int flags, int *lock, Error *error)
                     g_strerror(errno));
     return flock(*lock, LOCK_EX | LOCK_NB) == 0 ||
            fail(error, ERROR_REFUSED, "state file '%s' %s", path,
-                errno == EWOULDBLOCK ? "is being served by another skep" : "cannot be locked");
+                errno == EWOULDBLOCK ? "is being served by another skep: stop that first, or give another --data"
+                                     : "cannot be locked");
 }
 
 unsigned state_file_sharing(const char *path, unsigned sharing)

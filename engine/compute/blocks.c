@@ -73,14 +73,15 @@ static bool open_file(BlockReader *reader, Error *error)
         return fail(error, errno == ENOENT ? ERROR_CONFLICT : ERROR_IO, "cannot read %s: %s", reader->name,
                     g_strerror(errno));
     bool is_lz4_frame = !memcmp(start, "\x04\x22\x4d\x18", 4), is_lz4 = g_str_has_suffix(reader->name, ".lz4");
-    if (g_str_has_suffix(reader->name, ".lzo") || g_str_has_suffix(reader->name, ".xz") || is_lz4_frame ||
-        !memcmp(start, "PK\3\4", 4))
+    if (!memcmp(start, "PK\3\4", 4))
+        return fail(
+            error, ERROR_UNSUPPORTED,
+            "%s is a zip archive or an Excel workbook, which jobs cannot read: move it, or start its name with _",
+            reader->name);
+    if (g_str_has_suffix(reader->name, ".lzo") || g_str_has_suffix(reader->name, ".xz") || is_lz4_frame)
         return fail(error, ERROR_UNSUPPORTED,
                     "%s is compressed as %s; jobs read text in gzip, zstd, bzip2, deflate, Snappy or Hadoop's LZ4",
-                    reader->name,
-                    is_lz4_frame    ? "LZ4 frames"
-                    : *start == 'P' ? "zip"
-                                    : strrchr(reader->name, '.') + 1);
+                    reader->name, is_lz4_frame ? "LZ4 frames" : strrchr(reader->name, '.') + 1);
     reader->codec = !memcmp(start, "\xff\x06\0\0sNaPpY", 10) ? CODEC_FRAMED_SNAPPY
                     : is_lz4                                 ? CODEC_HADOOP_LZ4
                                                              : CODEC_HADOOP_SNAPPY;

@@ -226,9 +226,30 @@ static void make_paths_absolute(Arena *arena, const char *scratch, Output *outpu
 static void name_file_in_error(const Work *work, Error *error)
 {
     EACH (source, work->sources)
-        for (size_t i = 0; source->format.kind == FORMAT_PARQUET && i < source->files.count; i++)
-            if (strstr(error->message, source->files.items[i]))
-                error_prefix(error, "%s: ", source->plan->files.items[i].path);
+        for (size_t i = 0; source->format.kind == FORMAT_PARQUET && i < source->files.count; i++) {
+            const char *path = source->plan->files.items[i].path;
+            if (!strstr(error->message, source->files.items[i]))
+                continue;
+            if (strstr(error->message, "too small to be a Parquet") || strstr(error->message, "No magic bytes"))
+                g_snprintf(
+                    error->message, sizeof error->message,
+                    "%s is not a whole Parquet file. If it is no part of the table, move it or start its name with _",
+                    path);
+            else
+                error_prefix(error, "%s: ", path);
+            return;
+        }
+}
+
+/* People write a source's table, as they would in Trino. */
+static void name_sources_in_error(const Work *work, Error *error)
+{
+    const char *names = "";
+    if (!text_starts_with(error->message, "Catalog Error: Table with name"))
+        return;
+    EACH (source, work->plan->sources)
+        names = text_concat(work->session.arena, names, *names ? ", " : "", source->name);
+    error_prefix(error, "the SQL can read only the job's sources, by their names there (%.200s). ", names);
 }
 
 bool compute(Arena *arena, const Plan *plan, Manifest *manifest, Error *error)
@@ -243,8 +264,10 @@ bool compute(Arena *arena, const Plan *plan, Manifest *manifest, Error *error)
               : plan->kind == PLAN_PREVIEW ? preview(work)
               : plan->kind == PLAN_REWRITE ? rewrite(work)
                                            : evaluate(work);
-    if (!ok)
+    if (!ok) {
         name_file_in_error(work, error);
+        name_sources_in_error(work, error);
+    }
     make_paths_absolute(arena, plan->scratch, manifest->output);
     make_paths_absolute(arena, plan->scratch, manifest->rejects);
     return ok;

@@ -269,7 +269,8 @@ static bool search_sources(Search *search)
     if (from_instance(search))
         return true;
     error_prefix(search->error, "no AWS credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, "
-                                "or give skep a role. There is no instance role: ");
+                                "where skep serves (or, for a backup, where the command runs), or give skep a role. "
+                                "There is no instance role: ");
     return false;
 }
 

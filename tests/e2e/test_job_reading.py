@@ -330,7 +330,7 @@ def test_dirty_parquet(child):
 
 def test_a_file_that_is_not_parquet_is_named(child):
     path = child.write("no Parquet here at all")
-    with fails(f"{path}: "):
+    with fails(f"{path} is not a whole Parquet file"):
         read(child, table("parquet", {"id": "int"}), input_file(path))
 
 
