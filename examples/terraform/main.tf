@@ -2,7 +2,7 @@
 
 terraform {
   required_providers {
-    aws = { source = "registry.terraform.io/hashicorp/aws", version = "~> 6.46" }
+    aws = { source = "hashicorp/aws", version = "~> 6.46" }
   }
 }
 

@@ -18,10 +18,9 @@ def test_the_declared_pipeline_runs_changes_in_place_and_goes(private_skep, tmp_
     shutil.copy(PROJECT / "examples/terraform/main.tf", tmp_path)
     shutil.copy(CLICKSTREAM / "pipeline.yaml", skep.lake)
     subprocess.run([CLICKSTREAM / "generate", skep.lake / "raw", "1", "2026-02-16", "2026-02-17"], check=True)
-    settings = tmp_path / "mirror.tfrc"
-    settings.write_text(
-        f'provider_installation {{\n filesystem_mirror {{\n path = "{TERRAFORM_FOLDER}/plugins"\n }}\n}}\n'
-    )
+    [provider] = TERRAFORM_FOLDER.glob("plugins/*/hashicorp/aws/*/*")
+    settings = tmp_path / "local.tfrc"
+    settings.write_text(f'provider_installation {{\n dev_overrides {{\n "hashicorp/aws" = "{provider}"\n }}\n}}\n')
     environment = safe_environment() | {
         "HOME": str(tmp_path),
         "TF_CLI_CONFIG_FILE": str(settings),
@@ -39,7 +38,6 @@ def test_the_declared_pipeline_runs_changes_in_place_and_goes(private_skep, tmp_
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout
 
-    tofu("init")
     assert "8 added" in tofu("apply", "-auto-approve")
     assert "0 added, 3 changed, 0 destroyed" in tofu("apply", "-auto-approve", "-var", "since=2026-02-17")
 
