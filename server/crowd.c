@@ -12,8 +12,7 @@ enum { WORKING = 0, CUT_OFF = -1 };
 enum {
     FILES_KEPT_FREE = 512, /* for the state file, runs and S3 */
     SLOW_TRANSFER_SECONDS = 2,
-    LINGER_QUIET_SECONDS = 2,
-    LINGER_SECONDS = 10,
+    LINGER_QUIET_SECONDS = 5,
 };
 
 void crowd_init(Crowd *crowd, const char *name, PortLimits limits)
@@ -167,7 +166,7 @@ void guest_linger(Guest *guest)
 {
     struct pollfd peer = {.fd = guest->socket, .events = POLLIN};
     char dropped[16 << 10];
-    int64_t deadline = g_get_monotonic_time() + LINGER_SECONDS * G_TIME_SPAN_SECOND;
+    int64_t deadline = g_get_monotonic_time() + guest->crowd->limits.stall_seconds * G_TIME_SPAN_SECOND;
     while (g_get_monotonic_time() < deadline && poll(&peer, 1, LINGER_QUIET_SECONDS * 1000) > 0 &&
            read(peer.fd, dropped, sizeof dropped) > 0)
         ;

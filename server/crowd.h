@@ -61,5 +61,5 @@ void guest_let_go(Guest *guest, Medium medium);
 MUST_CHECK bool guest_hold_reply(Guest *guest, size_t bytes, Error *error);
 
 /* Closing a socket with unread input resets it, and a client that is still sending would never see why it was refused.
- * This reads and drops what comes, for a few seconds at most. */
+ * This reads and drops what comes, for no longer than a stall may last. */
 void guest_linger(Guest *guest);
