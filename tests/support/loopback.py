@@ -13,11 +13,15 @@ REGION = "us-east-1"
 
 
 def free_ports(count: int) -> list[int]:
-    """Distinct ports on which nothing listens."""
+    """Distinct ports on which nothing listens.
+
+    Each is left in TIME_WAIT, so for a minute the kernel gives it to nobody else, while a server can still bind it.
+    """
     probes = [socket.create_server((HOST, 0)) for _ in range(count)]
     ports = [int(probe.getsockname()[1]) for probe in probes]
     for probe in probes:
-        probe.close()
+        with probe, socket.create_connection(probe.getsockname()):
+            probe.accept()[0].close()
     return ports
 
 
