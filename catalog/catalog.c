@@ -131,7 +131,8 @@ bool catalog_open(const CatalogOptions *options, Catalog **result, Error *error)
               READING(&context, read_identity(&context)) &&
               (catalog->uuid || WRITING(&context, create_identity(&context))) && access_keys_load(&context);
     if (ok && catalog_is_read_only(catalog)) {
-        log_warning("'%s' is on a read-only disk: skep serves only reads until that changes", state_file);
+        log_warning("'%s' is on a disk that is read-only or full: skep serves only reads until that changes",
+                    state_file);
         *result = catalog;
         return true;
     }
@@ -189,7 +190,7 @@ bool catalog_is_read_only(const Catalog *catalog)
 bool catalog_should_reopen(const Catalog *catalog)
 {
     g_autofree char *state_file = g_build_filename(catalog->data_folder, STATE_FILE, NULL);
-    return catalog_is_read_only(catalog) && access(state_file, W_OK) == 0;
+    return catalog_is_read_only(catalog) && state_file_sharing(state_file, 0) != CONNECTION_FROZEN;
 }
 
 Storage *catalog_storage(const Catalog *catalog)

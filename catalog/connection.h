@@ -21,7 +21,7 @@ struct Connection {
 typedef enum {
     CONNECTION_WRITES = 1 << 0,
     CONNECTION_SHARES = 1 << 1, /* other programs may open the file, at the price of file locks in each transaction */
-    CONNECTION_FROZEN = 1 << 2, /* the disk is read-only, so nobody changes the file, and no lock can be taken */
+    CONNECTION_FROZEN = 1 << 2, /* the disk takes no writes, so nobody changes the file, and it needs no locks */
 } ConnectionFlags;
 
 MUST_CHECK bool connection_open(const char *path, unsigned flags, Connection **connection, Error *error);

@@ -43,7 +43,7 @@ bool connection_migrate(Connection *connection, Error *error)
         return false;
     if (connection->is_frozen)
         return format.found == format.newest ||
-               fail(error, ERROR_IO, "state file '%s' needs an upgrade, but its disk is read-only",
+               fail(error, ERROR_IO, "state file '%s' needs an upgrade, but its disk is read-only or full",
                     sqlite3_db_filename(connection->handle, "main"));
     if (!connection_execute(connection, "PRAGMA journal_mode = WAL", error))
         return false;

@@ -5,6 +5,7 @@
 #include "schema/wire.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 struct Query {
     sqlite3_stmt *statement;
@@ -46,7 +47,7 @@ bool connection_fail(Connection *connection, Error *error)
     } else if (code == SQLITE_BUSY) {
         detail = "another program is using it";
     } else if (code == SQLITE_READONLY && connection->is_frozen) {
-        detail = g_strerror(EROFS);
+        detail = access(path, W_OK) == 0 ? "the disk is full" : g_strerror(EROFS);
     }
     connection->failed = true;
     return fail(error, code == SQLITE_TOOBIG ? ERROR_TOO_LARGE : ERROR_IO, "state file '%s': %s%s%s", path ? path : "",

@@ -67,7 +67,7 @@ static bool wait_for_end(const Catalog *catalog, Ports *ports, const sigset_t *s
     while (sigtimedwait(stop_signals, NULL, &(struct timespec){.tv_sec = 1}) < 0) {
         tls_renew(&ports->renewal);
         if (catalog_should_reopen(catalog)) {
-            log_info("the disk is writable again: opening the catalog anew");
+            log_info("the disk takes writes again: opening the catalog anew");
             return true;
         }
     }

@@ -3,13 +3,15 @@
 
 #include "base/log.h"
 #include "catalog/internal.h"
+#include "catalog/read_only.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { STEP_PAGES = 1024, JOURNAL_MODE_OFFSET = 18 };
+enum { STEP_PAGES = 1024, JOURNAL_MODE_OFFSET = 18, ROOM_TO_RECOVER = 1 << 20 };
 
 bool state_file_lock(const char *path, int flags, int *lock, Error *error)
 {
@@ -24,9 +26,18 @@ bool state_file_lock(const char *path, int flags, int *lock, Error *error)
                                      : "cannot be locked");
 }
 
+static bool is_disk_full(const char *path)
+{
+    struct statvfs disk;
+    return statvfs(path, &disk) == 0 && disk.f_blocks > 0 &&
+           (geteuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize < ROOM_TO_RECOVER;
+}
+
+/* On a full disk another program could still change the file, so one that is shared needs its locks. */
 unsigned state_file_sharing(const char *path, unsigned sharing)
 {
-    return access(path, W_OK) != 0 && errno == EROFS ? CONNECTION_FROZEN : sharing;
+    bool is_stuck = access(path, W_OK) == 0 ? !sharing && is_disk_full(path) : errno == EROFS;
+    return is_stuck ? CONNECTION_FROZEN : sharing;
 }
 
 bool state_file_connect(Context *context, Connection **connection)
@@ -113,9 +124,10 @@ bool backup_catalog_unnamed(Context *context, int *file)
 {
     g_auto(Draft) draft = {0};
     const char *folder = context->catalog->data_folder;
-    /* A disk that has turned read-only may be dying, so a backup matters most then. */
-    const char *scratch =
-        access(folder, W_OK) == 0 ? location_join(context->arena, folder, "scratch") : g_get_tmp_dir();
+    /* A backup matters most when the disk is failing. */
+    const char *scratch = access(folder, W_OK) == 0 && !catalog_is_read_only(context->catalog)
+                              ? location_join(context->arena, folder, "scratch")
+                              : g_get_tmp_dir();
     if (!draft_create(context->arena, scratch, STATE_FILE, &draft, context->error) || !backup_catalog(context, &draft))
         return false;
     *file = fcntl(draft.file, F_DUPFD_CLOEXEC, 3);

@@ -13,7 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Connection, connection_close)
  * those of open. `lock` may be set after a failure too. */
 MUST_CHECK bool state_file_lock(const char *path, int flags, int *lock, Error *error);
 
-/* CONNECTION_FROZEN if the file is there and its disk is read-only, or else `sharing`. */
+/* CONNECTION_FROZEN if the file is there and its disk is read-only or full, or else `sharing`. */
 unsigned state_file_sharing(const char *path, unsigned sharing);
 
 /* A connection outside the pool, for long reads. */

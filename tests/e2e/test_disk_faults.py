@@ -14,6 +14,7 @@ from support.rest import Rest
 from support.skep import PROJECT, Skep
 from support.state import databases, fill, metric, overwrite, root_page
 
+ENDLESS = "SELECT id, v, p FROM events WHERE id > (SELECT sum(hash(range)) FROM range(1000000000000))"
 UNSHARE = ["unshare", "--user", "--map-root-user", "--mount"]
 
 
@@ -21,10 +22,11 @@ class OnOwnDisk(Skep):
     """Its data folder is a small tmpfs, in a mount namespace of its own."""
 
     mount_options = "size=4m"
+    preparation = "true"  # a command that runs once it is mounted, as $0
 
     def command(self):
         self.data.mkdir(exist_ok=True)
-        script = f'mount -t tmpfs -o {self.mount_options} tmpfs "$0" && exec "$@"'
+        script = f'mount -t tmpfs -o {self.mount_options} tmpfs "$0" && {self.preparation} && exec "$@"'
         return [*UNSHARE, "sh", "-c", script, self.data, *super().command()]
 
 
@@ -75,6 +77,26 @@ def test_a_full_disk(on_own_disk, tmp_path):
         ballast.unlink()
         assert_has_recovered(server)
         server.cli("backup", tmp_path / "catalog.db")
+
+
+def test_a_start_on_a_full_disk_after_a_crash_in_a_run(on_own_disk, tmp_path):
+    with Skep(tmp_path) as server:
+        fill(server)
+        line = Pipeline(server, LocalStore(server.lake), "default")
+        job = line.job("out", ENDLESS)
+        line.land((1, "a", "x"))
+        server.glue().start_job_run(JobName=job)
+        server.kill()
+    server.data.rename(tmp_path / "crashed")
+    on_own_disk.mount_options = "size=8m"
+    on_own_disk.preparation = 'cp crashed/skep.db* "$0" && ! cat /dev/zero >"$0/ballast"'
+    with on_own_disk as server:
+        assert_only_writes_fail(server, "disk is full")
+        server.cli("backup", tmp_path / "rescued.db")
+        Path(f"/proc/{server.pid}/root{server.data}/ballast").unlink()
+        wait_until(lambda: server.log().count("is ready") == 2, "the catalog to be opened anew")
+        assert_has_recovered(server)
+        assert server.glue().get_job_runs(JobName=job)["JobRuns"][0]["JobRunState"] == "FAILED"
 
 
 def test_a_limit_on_the_size_of_files(private_skep):
