@@ -31,7 +31,33 @@ char *text_concat_array(Arena *arena, const char *const *parts)
     return joined;
 }
 
-static int compare_strings(const void *a, const void *b)
+const char *text_of_number(Arena *arena, int64_t number)
+{
+    char digits[sizeof "-9223372036854775808"], *at = digits + sizeof digits;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    do
+        *--at = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (number < 0)
+        *--at = '-';
+    return arena_strndup(arena, at, (size_t)(digits + sizeof digits - at));
+}
+
+char *text_valid(Arena *arena, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return arena_strdup(arena, valid);
+}
+
+const char *text_random(Arena *arena, size_t digits)
+{
+    char *text = arena_alloc(arena, digits + 1);
+    for (size_t i = 0; i < digits; i++)
+        text[i] = "0123456789abcdef"[g_random_int() % 16];
+    return text;
+}
+
+int compare_strings(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }

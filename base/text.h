@@ -4,6 +4,7 @@
 #include "base/arena.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 typedef LIST(const char *) Strings;
@@ -40,6 +41,15 @@ const char *text_lower(Arena *arena, const char *text);
 #define text_concat(arena, ...) text_concat_array(arena, (const char *[]){__VA_ARGS__, NULL})
 char *text_concat_array(Arena *arena, const char *const *parts) __attribute__((returns_nonnull));
 
+/* In decimal. */
+const char *text_of_number(Arena *arena, int64_t number);
+/* A copy in which whatever is not UTF-8 is replaced. */
+char *text_valid(Arena *arena, const char *text);
+/* Hex digits, for a name that must not be taken already. They are no secret. */
+const char *text_random(Arena *arena, size_t digits);
+
+/* For qsort, on strings or on structs that start with one. */
+int compare_strings(const void *a, const void *b);
 /* Sorts by bytes and removes repeats. */
 void strings_sort_unique(Strings *strings);
 bool strings_contain(Strings strings, const char *text);

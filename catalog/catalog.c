@@ -1,26 +1,23 @@
-/* Opens and closes the catalog, and runs its housekeeping. */
+/* Opens and closes the catalog. */
+#include "base/clock.h"
 #include "base/log.h"
 #include "catalog/access_keys.h"
 #include "catalog/backup/schedule.h"
 #include "catalog/backup/state_file.h"
 #include "catalog/commit/commit.h"
 #include "catalog/databases.h"
-#include "catalog/events.h"
 #include "catalog/folder_backlog.h"
 #include "catalog/internal.h"
 #include "catalog/locks.h"
 #include "catalog/read_only.h"
+#include "catalog/routines.h"
 #include "catalog/sizes.h"
-#include "catalog/sweep.h"
 #include "storage/folders.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { HOUSEKEEPING_SECONDS = 10 };
 
 /* A state file that was copied into place has whatever mode the copy gave it. */
 static void make_private(Arena *arena, const char *state_file)
@@ -82,26 +79,6 @@ static bool create_identity(Context *context)
     return databases_seed(context) && read_identity(context);
 }
 
-static void *keep_house(void *data)
-{
-    Catalog *catalog = data;
-    Arena arena = {0};
-    int64_t seconds = CLAMP(catalog->event_retention_seconds, 1, HOUSEKEEPING_SECONDS);
-    while (store_sleep(catalog->store, g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND)) {
-        Error error = {0};
-        Context context = {.catalog = catalog, .arena = &arena, .error = &error};
-        if (!events_expire(&context))
-            log_error("cannot expire old events: %s", error.message);
-        else if (!sweep_dropped_tables(&context))
-            log_error("cannot sweep a dropped table's partitions: %s", error.message);
-        arena_release(&arena);
-        folder_work_retry(catalog);
-        store_trim(catalog->store);
-        malloc_trim(0);
-    }
-    return NULL;
-}
-
 /* With all that catalog_close takes for granted. */
 static Catalog *new_catalog(const char *data_folder)
 {
@@ -121,8 +98,7 @@ bool catalog_open(const CatalogOptions *options, Catalog **result, Error *error)
     catalog->lock_timeout_seconds =
         options->lock_timeout_seconds > 0 ? options->lock_timeout_seconds : DEFAULT_LOCK_TIMEOUT_SECONDS;
     catalog->grace_seconds = options->grace_seconds;
-    catalog->opened_at = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
-    catalog->open_time = time(NULL);
+    catalog->opened_at = now_milliseconds();
     const char *state_file = location_join(&catalog->arena, catalog->data_folder, STATE_FILE);
     catalog->sharing = state_file_sharing(state_file, options->shares_state ? CONNECTION_SHARES : 0);
     Context context = {.catalog = catalog, .arena = &catalog->arena, .error = error};
@@ -136,13 +112,12 @@ bool catalog_open(const CatalogOptions *options, Catalog **result, Error *error)
         *result = catalog;
         return true;
     }
-    ok = ok && sizes_catch_up(&context) && folder_work_recover(&context) && commit_recover(&context);
-    catalog->has_janitor = ok && pthread_create(&catalog->janitor, NULL, keep_house, catalog) == 0;
-    if (!catalog->has_janitor) {
+    if (!ok || !sizes_catch_up(&context) || !folder_work_recover(&context) || !commit_recover(&context)) {
         catalog_close(catalog);
-        return fail(error, ERROR_IO, "cannot start a thread");
+        return false;
     }
-    catalog->settler = g_thread_new("settler", commit_keep_house, catalog);
+    janitor_start(catalog);
+    settler_start(catalog);
     *result = catalog;
     return true;
 }
@@ -161,12 +136,8 @@ bool catalog_open_keys(const char *data_folder, Catalog **result, Error *error)
 
 void catalog_close(Catalog *catalog)
 {
-    if (catalog->has_janitor) {
-        catalog_end_waits(catalog);
-        pthread_join(catalog->janitor, NULL);
-        g_thread_join(catalog->settler);
-    }
-    backups_stop(catalog);
+    routines_stop(catalog);
+    backups_release(catalog);
     if (catalog->store)
         store_close(catalog->store);
     access_keys_release(catalog);
@@ -215,5 +186,5 @@ const char *catalog_uuid(const Catalog *catalog)
 
 int64_t catalog_open_time(const Catalog *catalog)
 {
-    return catalog->open_time;
+    return catalog->opened_at / 1000;
 }

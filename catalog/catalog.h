@@ -7,6 +7,10 @@
 #include "schema/objects.h"
 #include "storage/storage.h"
 
+/* In the data folder. The second is emptied at each start. */
+#define STATE_FILE "skep.db"
+#define SCRATCH_FOLDER "scratch"
+
 typedef struct Catalog Catalog;
 
 typedef struct {

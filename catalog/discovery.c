@@ -61,8 +61,7 @@ static const char *value_in(const Level *level, const char *name)
 
 static void skip(const Level *level, const char *path, const char *reason)
 {
-    g_autofree char *valid = g_utf8_make_valid(path, -1);
-    *list_add(level->arena, &level->discovery->skipped) = (Skipped){arena_strdup(level->arena, valid), reason};
+    *list_add(level->arena, &level->discovery->skipped) = (Skipped){text_valid(level->arena, path), reason};
 }
 
 static void take_folder(const Listing *listing, const char *name, bool is_link)
@@ -125,12 +124,6 @@ static bool list_parent(void *data, size_t index, Error *error)
     return true;
 }
 
-/* Both kinds of item start with their path. */
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 bool partition_folders_find(Storage *storage, Arena *arena, const char *place, Columns keys, const Filter *filter,
                             Discovery *discovery, Error *error)
 {
@@ -159,9 +152,9 @@ bool partition_folders_find(Storage *storage, Arena *arena, const char *place, C
         count = discovery->partitions.count;
     }
     if (count > 1)
-        qsort(discovery->partitions.items, count, sizeof(PartitionFolder), compare_paths);
+        qsort(discovery->partitions.items, count, sizeof(PartitionFolder), compare_strings);
     if (discovery->skipped.count > 1)
-        qsort(discovery->skipped.items, discovery->skipped.count, sizeof(Skipped), compare_paths);
+        qsort(discovery->skipped.items, discovery->skipped.count, sizeof(Skipped), compare_strings);
     return true;
 }
 
@@ -187,7 +180,7 @@ static bool ask(void *data, size_t index, Error *error)
         return true;
     Arena arena = {0};
     ObjectInfo file;
-    const char *path = arena_strndup(&arena, place, strlen(place) - 1);
+    const char *path = place_path(&arena, place);
     questions->exists[index] = object_stat(questions->storage, &arena, path, &file, error);
     arena_release(&arena);
     if (questions->exists[index])

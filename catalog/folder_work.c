@@ -307,7 +307,7 @@ void folder_work_retry(Catalog *catalog)
     Arena arena = {0};
     Error error = {0};
     Context *context = &(Context){.catalog = catalog, .arena = &arena, .error = &error};
-    for (FolderWork work = {0}; store_sleep(catalog->store, 0) && folder_backlog_next(context, work.id, &work);) {
+    for (FolderWork work = {0}; !store_is_closing(catalog->store) && folder_backlog_next(context, work.id, &work);) {
         lease_places(context, EXCLUSIVE, places_of(context, &work));
         if (leases_end(context, settle(context, &work)))
             log_info("earlier folder work is now complete");

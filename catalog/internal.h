@@ -9,8 +9,6 @@
 #include "catalog/sql.h"
 #include "catalog/store.h"
 
-#include <pthread.h>
-
 typedef struct Backups Backups;
 typedef struct Scheduler Scheduler;
 typedef struct KeyRing KeyRing;
@@ -32,13 +30,10 @@ struct Catalog {
     const char *data_folder, *warehouse, *uuid;
     int64_t event_retention_seconds, lock_timeout_seconds, grace_seconds;
     int64_t opened_at; /* milliseconds since 1970 */
-    int64_t open_time;
     Era era;
     int lock_file;
     unsigned sharing; /* as store_open takes it */
-    pthread_t janitor;
-    bool has_janitor;
-    GThread *settler;
+    GQueue routines;  /* their threads */
 };
 
 #define refuse(context, ...) fail((context)->error, __VA_ARGS__)

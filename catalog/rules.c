@@ -115,19 +115,10 @@ bool rules_table(Context *context, Table *table, const Table *old)
     return true;
 }
 
-static const char *number_text(Arena *arena, int64_t number)
-{
-    char digits[24], *at = digits + sizeof digits;
-    do
-        *--at = (char)('0' + number % 10);
-    while (number /= 10);
-    return arena_strndup(arena, at, (size_t)(digits + sizeof digits - at));
-}
-
 void rules_stamp(Context *context, Parameters *parameters)
 {
     if (context->rules == RULES_HIVE && !parameters_get(*parameters, "transient_lastDdlTime"))
-        parameters_set(context->arena, parameters, "transient_lastDdlTime", number_text(context->arena, time(NULL)));
+        parameters_set(context->arena, parameters, "transient_lastDdlTime", text_of_number(context->arena, time(NULL)));
 }
 
 int64_t rules_create_time(const Context *context, int64_t given)
@@ -150,8 +141,8 @@ bool rules_has_file_counts(Parameters parameters)
 
 void rules_set_file_counts(Context *context, Parameters *parameters, FolderSize size)
 {
-    parameters_set(context->arena, parameters, "numFiles", number_text(context->arena, size.files));
-    parameters_set(context->arena, parameters, "totalSize", number_text(context->arena, size.bytes));
+    parameters_set(context->arena, parameters, "numFiles", text_of_number(context->arena, size.files));
+    parameters_set(context->arena, parameters, "totalSize", text_of_number(context->arena, size.bytes));
 }
 
 bool rules_recount(Context *context, const Table *table, const char *place, Parameters *parameters)

@@ -63,7 +63,7 @@ bool run_may_go_on(ActiveRun *active, Error *error)
 {
     Scheduler *scheduler = active->catalog->scheduler;
     /* The ports close before the scheduler does, and wait for a caller that has entered. */
-    bool is_shutting_down = !store_sleep(active->catalog->store, 0);
+    bool is_shutting_down = store_is_closing(active->catalog->store);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&scheduler->lock);
     if (active->is_entered && !active->call_state)
         return fail(error, ERROR_REFUSED, "the run is ending");
@@ -218,8 +218,8 @@ static void *do_run(void *data)
     run->end_time = MAX(scheduler_now(active->catalog), run->start_time);
     run_log(active, "%s%s%s", run_state_name(run->state), ok ? "" : ": ", ok ? "" : run->error);
     run->log = active->log->str;
-    log_fields(ok ? "info" : "warning", "run ended", "run", arena_printf(&active->arena, "%" PRId64, run->id), "kind",
-               run->kind, "name", run->name, "state", run_state_name(run->state), "seconds",
+    log_fields(ok ? "info" : "warning", "run ended", "run", text_of_number(&active->arena, run->id), "kind", run->kind,
+               "name", run->name, "state", run_state_name(run->state), "seconds",
                arena_printf(&active->arena, "%.3f", (double)(run->end_time - run->start_time) / 1000), "error",
                run->error);
     record_end(&context, run);

@@ -3,6 +3,7 @@
 
 #include "catalog/internal.h"
 #include "catalog/table_rows.h"
+#include "catalog/writers.h"
 #include "schema/wire.h"
 
 enum {
@@ -173,7 +174,7 @@ static void note_arrival(SizeRow *row, int64_t now)
 /* Those two move data that had arrived before. */
 static bool is_housekeeping(const Context *context)
 {
-    return text_equal(context->source, "compaction") || text_equal(context->source, "settling");
+    return text_equal(context->source, COMPACTION_KIND) || text_equal(context->source, SETTLING_SOURCE);
 }
 
 static void write_row(Context *context, const SizeRow *old, SizeRow row, bool has_arrivals)
@@ -230,7 +231,7 @@ void sizes_follow_table(Context *context, const Table *table)
         *sums = table->partition_keys.count ? (Tally){0} : tally_of(table->parameters);
     /* A job may replace the data with as much again. */
     bool has_arrivals = !table->partition_keys.count && (sums->rows || sums->files) &&
-                        (memcmp(sums, &old.totals.sums, sizeof *sums) != 0 || text_equal(context->source, "job"));
+                        (memcmp(sums, &old.totals.sums, sizeof *sums) != 0 || text_equal(context->source, JOB_KIND));
     write_row(context, &old, row, has_arrivals);
 }
 

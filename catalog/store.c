@@ -328,8 +328,13 @@ bool store_give_way(Context *context)
     uint64_t count = catalog_commit_count(context->catalog);
     if (!context->connection && store->queued > 0)
         catalog_wait_for_commit(context->catalog, count, g_get_monotonic_time() + 10 * G_TIME_SPAN_MILLISECOND);
+    return !store_is_closing(store);
+}
+
+bool store_is_closing(Store *store)
+{
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->news_lock);
-    return !store->waits_ended;
+    return store->waits_ended;
 }
 
 bool store_sleep(Store *store, int64_t deadline)

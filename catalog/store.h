@@ -33,5 +33,8 @@ enum { SLICE_ROWS = 500 };
 /* Between two such slices, lets the writers that are waiting go first. False once catalog_end_waits has been called. */
 bool store_give_way(Context *context);
 
+/* Whether catalog_end_waits has been called. */
+bool store_is_closing(Store *store);
+
 /* Sleeps until `deadline`. False if catalog_end_waits cut it short. */
 bool store_sleep(Store *store, int64_t deadline);

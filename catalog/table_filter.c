@@ -5,8 +5,6 @@
 #include "schema/filter.h"
 #include "schema/views.h"
 
-#include <inttypes.h>
-
 #define FIELD_PREFIX "hive_filter_field_"
 #define PARAMETER_PREFIX FIELD_PREFIX "params__"
 
@@ -50,7 +48,7 @@ static bool consider(void *data, Table *table)
     Strings values = {.items = arena_array(&search->scratch, const char *, search->fields.count),
                       .count = search->fields.count};
     values.items[OWNER] = table->owner;
-    values.items[LAST_ACCESS] = arena_printf(&search->scratch, "%" PRId64, table->access_time);
+    values.items[LAST_ACCESS] = text_of_number(&search->scratch, table->access_time);
     values.items[NAME] = table->name;
     values.items[TYPE] = table_hive_type(table);
     for (size_t i = FIXED_FIELDS; i < values.count; i++)

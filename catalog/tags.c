@@ -6,8 +6,6 @@
 #include "catalog/internal.h"
 #include "catalog/tables.h"
 
-#include <inttypes.h>
-
 static bool find_database(Context *context, const char *name, const char **owner)
 {
     Database *database;
@@ -25,7 +23,7 @@ static bool find_table(Context *context, const char *name, const char **owner)
         return refuse(context, ERROR_INVALID_ARGUMENT, "a table is named as table/DATABASE/TABLE, not table/%s", name);
     if (!table_get(context, arena_strndup(context->arena, name, (size_t)(slash - name)), slash + 1, &table))
         return false;
-    *owner = arena_printf(context->arena, "%" PRId64, table->id);
+    *owner = text_of_number(context->arena, table->id);
     return true;
 }
 

@@ -29,7 +29,7 @@ static const char *token_of_file(Context *context, const char *name)
 bool work_token_make(Context *context, bool durable, const char **token)
 {
     const char *folder = context->catalog->data_folder;
-    const char *name = arena_printf(context->arena, NAME_START "%08x%08x", g_random_int(), g_random_int());
+    const char *name = text_concat(context->arena, NAME_START, text_random(context->arena, 16));
     int file = open(path_of(context, name), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0 || close(file) != 0 || !(*token = token_of_file(context, name)))
         return refuse(context, ERROR_IO, "cannot write in data folder '%s': %s", folder, g_strerror(errno));

@@ -107,7 +107,7 @@ static bool run_locks(Invocation *invocation)
     json_array_foreach (json_object_get(reply, "Locks"), i, lock) {
         int64_t blocker = member_number(lock, "BlockedBy");
         const char *partition = member_text(lock, "PartitionName");
-        grid_row(&grid, arena_printf(arena, "%" PRId64, member_number(lock, "Id")),
+        grid_row(&grid, text_of_number(arena, member_number(lock, "Id")),
                  blocker ? arena_printf(arena, "waits for %" PRId64, blocker) : "held", member_text(lock, "Type"),
                  text_concat(arena, object_of(arena, lock), partition ? " " : NULL, partition),
                  member_text(lock, "User"), member_text(lock, "Host"),

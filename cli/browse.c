@@ -7,7 +7,6 @@
 #include "schema/partition_name.h"
 
 #include <glib.h>
-#include <inttypes.h>
 
 bool reply_decode(Invocation *invocation, const json_t *json, const Shape *shape, void *object)
 {
@@ -141,7 +140,7 @@ static bool describe_table(Invocation *invocation, const json_t *json)
     add_fact(&grid, "Location", table_location(&table));
     add_fact(&grid, "Owner", table.owner);
     add_fact(&grid, "Pinned", table.pinned ? "yes" : "no");
-    add_fact(&grid, "Version", arena_printf(arena, "%" PRId64, table.version));
+    add_fact(&grid, "Version", text_of_number(arena, table.version));
     add_fact(&grid, "Created", time_text(arena, table.create_time));
     add_fact(&grid, "Updated", time_text(arena, table.update_time));
     add_fact(&grid, "Query", table.view_original_text);

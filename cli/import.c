@@ -463,9 +463,8 @@ static void print_counts(const Import *import)
     Grid grid = {.arena = arena};
     grid_row(&grid, "KIND", "COPIED", "UNCHANGED", "REPLACED", "LEFT OUT");
     EACH (tally, import->total.tallies)
-        grid_row(&grid, tally->kind, arena_printf(arena, "%" PRId64, tally->copied),
-                 arena_printf(arena, "%" PRId64, tally->unchanged), arena_printf(arena, "%" PRId64, tally->replaced),
-                 arena_printf(arena, "%" PRId64, tally->left_out));
+        grid_row(&grid, tally->kind, text_of_number(arena, tally->copied), text_of_number(arena, tally->unchanged),
+                 text_of_number(arena, tally->replaced), text_of_number(arena, tally->left_out));
     grid_print(&grid);
     EACH (note, import->skipped)
         print_line("Skipped %s", *note);

@@ -5,7 +5,6 @@
 #include "cli/run_report.h"
 
 #include <glib.h>
-#include <inttypes.h>
 
 static const char *starts_text(Arena *arena, const json_t *definition)
 {
@@ -133,7 +132,7 @@ static void print_bookmark(Arena *arena, const json_t *entry)
     grid_row(&grid, "SOURCE", "TABLE", "FILES", "SIZE");
     json_array_foreach (sources, i, source)
         grid_row(&grid, member_text(source, "Source"), member_text(source, "Table"),
-                 arena_printf(arena, "%" PRId64, member_number(source, "Objects")),
+                 text_of_number(arena, member_number(source, "Objects")),
                  size_text(arena, member_number(source, "Bytes")));
     if (json_array_size(sources))
         grid_print(&grid);

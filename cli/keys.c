@@ -71,7 +71,7 @@ static bool become_owner(const char *folder, Error *error)
 static bool use_state_file(Invocation *invocation, const char *folder, const Order *order, json_t **reply)
 {
     Context context = {.arena = invocation->arena, .error = invocation->error, .author = g_get_user_name()};
-    const char *state_file = location_join(invocation->arena, folder, "skep.db"), *text;
+    const char *state_file = location_join(invocation->arena, folder, STATE_FILE), *text;
     bool is_new = access(state_file, F_OK) != 0 && errno == ENOENT;
     if (is_new && order->action != CREATE)
         return fail(context.error, ERROR_NOT_FOUND, "there is no state file '%s': check --data", state_file);

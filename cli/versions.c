@@ -4,7 +4,6 @@
 #include "schema/diff.h"
 
 #include <glib.h>
-#include <inttypes.h>
 
 enum { MOST_IN_SUMMARY = 4 };
 
@@ -41,8 +40,8 @@ static bool run_history(Invocation *invocation)
     Grid grid = {.arena = arena};
     grid_row(&grid, "VERSION", "TIME", "AUTHOR", "SOURCE", "CHANGES");
     EACH (table, versions)
-        grid_row(&grid, arena_printf(arena, "%" PRId64, table->version), time_text(arena, table->update_time),
-                 table->author, table->source,
+        grid_row(&grid, text_of_number(arena, table->version), time_text(arena, table->update_time), table->author,
+                 table->source,
                  summary_of(arena, table + 1 < versions.items + versions.count ? table + 1 : NULL, table));
     grid_print(&grid);
     return true;

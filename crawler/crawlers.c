@@ -20,14 +20,14 @@ bool classifier_of_definition(Context *context, const Definition *definition, St
 bool classifier_get(Context *context, const char *name, StoredClassifier *stored)
 {
     Definition *definition;
-    return definition_get(context, KIND_CLASSIFIER, name, &definition) &&
+    return definition_get(context, CLASSIFIER_KIND, name, &definition) &&
            classifier_of_definition(context, definition, stored);
 }
 
 static bool store_classifier(Context *context, const Classifier *classifier, bool (*store)(Context *, Definition *))
 {
     return classifier_check(classifier, context->error) &&
-           store(context, &(Definition){.kind = KIND_CLASSIFIER,
+           store(context, &(Definition){.kind = CLASSIFIER_KIND,
                                         .name = classifier->name,
                                         .body = stored_encode(context, &classifier_shape, classifier)});
 }
@@ -54,7 +54,7 @@ bool crawler_of_definition(Context *context, const Definition *definition, Store
 bool crawler_get(Context *context, const char *name, StoredCrawler *stored)
 {
     Definition *definition;
-    return definition_get(context, KIND_CRAWLER, name, &definition) &&
+    return definition_get(context, CRAWLER_KIND, name, &definition) &&
            crawler_of_definition(context, definition, stored);
 }
 
@@ -73,7 +73,7 @@ static bool check(Context *context, Crawler *crawler)
 
 static Definition *definition_of(Context *context, Crawler crawler, bool paused)
 {
-    Definition definition = {.kind = KIND_CRAWLER,
+    Definition definition = {.kind = CRAWLER_KIND,
                              .name = crawler.name,
                              .schedule = crawler.schedule,
                              .paused = paused && !text_is_empty(crawler.schedule)};
@@ -90,9 +90,9 @@ bool crawler_create(Context *context, Crawler *crawler)
 static bool replace(Context *context, Definition *definition)
 {
     Definition *old;
-    return definition_get(context, KIND_CRAWLER, definition->name, &old) &&
+    return definition_get(context, CRAWLER_KIND, definition->name, &old) &&
            (bytes_equal(old->body, definition->body) ||
-            runs_require_fewer(context, KIND_CRAWLER, definition->name, 1)) &&
+            runs_require_fewer(context, CRAWLER_KIND, definition->name, 1)) &&
            definition_update(context, definition);
 }
 
@@ -114,7 +114,7 @@ static bool start_unstored(Context *context, Crawler *crawler, bool dry_run, int
 {
     Bytes request = stored_encode(context, &request_shape, &(CrawlRequest){crawler, dry_run});
     const char *name = crawler->database ? text_lower(context->arena, crawler->database) : "";
-    return run_start(context, &(RunRequest){KIND_CRAWL, name, request, MOST_CRAWLS_OF_A_DATABASE, .undefined = true},
+    return run_start(context, &(RunRequest){CRAWL_KIND, name, request, MOST_CRAWLS_OF_A_DATABASE, .undefined = true},
                      run);
 }
 
@@ -123,7 +123,7 @@ bool crawler_start(Context *context, const char *name, bool dry_run, int64_t *ru
     StoredCrawler stored;
     if (dry_run) /* no part of its history */
         return crawler_get(context, name, &stored) && start_unstored(context, &stored.crawler, true, run);
-    return run_start(context, &(RunRequest){.kind = KIND_CRAWLER, .name = name}, run);
+    return run_start(context, &(RunRequest){.kind = CRAWLER_KIND, .name = name}, run);
 }
 
 bool crawl_start(Context *context, Crawler *crawler, bool dry_run, int64_t *run)
@@ -247,5 +247,5 @@ static bool do_crawl(Context *context, ActiveRun *active, Run *run)
     return ok;
 }
 
-const Runner crawler_runner = {.kind = KIND_CRAWLER, .work = do_crawl, .timeout_seconds = TIMEOUT_SECONDS};
-const Runner crawl_runner = {.kind = KIND_CRAWL, .work = do_crawl, .timeout_seconds = TIMEOUT_SECONDS};
+const Runner crawler_runner = {.kind = CRAWLER_KIND, .work = do_crawl, .timeout_seconds = TIMEOUT_SECONDS};
+const Runner crawl_runner = {.kind = CRAWL_KIND, .work = do_crawl, .timeout_seconds = TIMEOUT_SECONDS};

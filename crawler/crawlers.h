@@ -7,9 +7,9 @@
 #include "crawler/definition.h"
 #include "crawler/report.h"
 
-#define KIND_CRAWLER "crawler"
-#define KIND_CLASSIFIER "classifier"
-#define KIND_CRAWL "crawl" /* runs without a stored crawler, named by their database */
+#define CRAWLER_KIND "crawler"
+#define CLASSIFIER_KIND "classifier"
+#define CRAWL_KIND "crawl" /* runs without a stored crawler, named by their database */
 
 extern const Runner crawler_runner, crawl_runner;
 

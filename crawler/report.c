@@ -9,8 +9,8 @@ void findings_add(Arena *arena, Findings *findings, FindingKind kind, const char
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *valid = g_utf8_make_valid(message, -1); /* a precision may have cut a letter in two */
-    *list_add(arena, findings) = (Finding){SOME(kind), text_is_empty(file) ? NULL : file, arena_strdup(arena, valid)};
+    /* A precision may have cut a letter in two. */
+    *list_add(arena, findings) = (Finding){SOME(kind), text_is_empty(file) ? NULL : file, text_valid(arena, message)};
 }
 
 static const Shape kind_shape = ENUM_SHAPE("DRIFT", "UNREADABLE", "SKIPPED", "ENGINE", "VANISHED");

@@ -10,8 +10,6 @@
 #include "schema/partition_name.h"
 #include "schema/wire.h"
 
-#include <inttypes.h>
-
 enum { BATCH = 2500, MOST_REJECTIONS_TOLD = 10 };
 
 /* One transaction's share of a change. */
@@ -117,7 +115,7 @@ static bool get_partitions(Step *step, Strings names, Partitions *partitions)
 static bool set_deprecation(Step *step, Partitions partitions, bool deprecated)
 {
     Arena *arena = step->context->arena;
-    const char *now = arena_printf(arena, "%" PRId64, scheduler_now(step->context->catalog));
+    const char *now = text_of_number(arena, scheduler_now(step->context->catalog));
     EACH (partition, partitions)
         if (deprecated)
             parameters_set(arena, &partition->parameters, DEPRECATED_PARAMETER, now);

@@ -4,8 +4,6 @@
 #include "crawler/survey.h"
 #include "storage/folders.h"
 
-#include <inttypes.h>
-
 enum { MOST_TOLD = 20 };
 
 static const char *consequence(int64_t policy)
@@ -32,7 +30,7 @@ static void set_deprecation(Crawl *crawl, const Table *old, Change *change, bool
     change->report->outcome.value = deprecated ? TABLE_DEPRECATED : TABLE_UPDATED;
     if (deprecated)
         parameters_set(crawl->arena, &change->table->parameters, DEPRECATED_PARAMETER,
-                       arena_printf(crawl->arena, "%" PRId64, now_milliseconds()));
+                       text_of_number(crawl->arena, now_milliseconds()));
     else
         parameters_remove(crawl->arena, &change->table->parameters, DEPRECATED_PARAMETER);
 }

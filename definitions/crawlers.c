@@ -110,7 +110,7 @@ static bool apply_classifier(Planner *planner, Step *step)
 }
 
 const Section classifiers_section = {.key = "classifiers",
-                                     .kind = KIND_CLASSIFIER,
+                                     .kind = CLASSIFIER_KIND,
                                      .read = read_classifier,
                                      .plan = plan_classifier,
                                      .apply = apply_classifier};
@@ -235,7 +235,7 @@ static bool apply_crawler(Planner *planner, Step *step)
 }
 
 const Section crawlers_section = {
-    .key = "crawlers", .kind = KIND_CRAWLER, .read = read_crawler, .plan = plan_crawler, .apply = apply_crawler};
+    .key = "crawlers", .kind = CRAWLER_KIND, .read = read_crawler, .plan = plan_crawler, .apply = apply_crawler};
 
 static void add_item(Arena *arena, Node *root, const Section *section, Node *map)
 {
@@ -248,7 +248,7 @@ bool crawlers_export(Context *context, const char *database, Node *root, Strings
     Arena *arena = context->arena;
     Definitions definitions;
     Strings classifiers = {0};
-    if (!definitions_list(context, KIND_CRAWLER, (Page){0}, &definitions))
+    if (!definitions_list(context, CRAWLER_KIND, (Page){0}, &definitions))
         return false;
     EACH (definition, definitions) {
         StoredCrawler stored;

@@ -15,11 +15,10 @@ void mistake(Reader *reader, int line, const char *format, ...)
     va_start(values, format);
     g_vsnprintf(message, sizeof message, format, values);
     va_end(values);
-    g_autofree char *valid = g_utf8_make_valid(message, -1);
     Mistake *place = list_add(reader->arena, &reader->mistakes);
     for (; place > reader->mistakes.items && place[-1].line > line; place--)
         *place = place[-1];
-    *place = (Mistake){line, arena_strdup(reader->arena, valid)};
+    *place = (Mistake){line, text_valid(reader->arena, message)};
 }
 
 typedef struct {

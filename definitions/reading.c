@@ -115,7 +115,7 @@ void write_parameters(Arena *arena, Node *parent, const char *key, Parameters pa
 
 void write_number(Arena *arena, Node *map, const char *key, int64_t number)
 {
-    node_add_text(arena, map, key, number ? arena_printf(arena, "%" PRId64, number) : NULL);
+    node_add_text(arena, map, key, number ? text_of_number(arena, number) : NULL);
 }
 
 void write_texts(Arena *arena, Node *map, const char *key, Strings texts)

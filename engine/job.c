@@ -15,7 +15,7 @@ const Shape limits_shape = STRUCT_SHAPE(Limits,
     FIELD(Limits, 1, memory_mb, &i64_shape, .json = "MemoryMb"),
     FIELD(Limits, 2, threads, &i64_shape, .json = "Threads"));
 
-const Shape job_source_shape = STRUCT_SHAPE(JobSource,
+static const Shape job_source_shape = STRUCT_SHAPE(JobSource,
     FIELD(JobSource, 1, name, &string_shape, .json = "Name"),
     FIELD(JobSource, 2, table, &string_shape, .json = "Table"),
     FIELD(JobSource, 3, where, &string_shape, .json = "Where"),
@@ -23,7 +23,7 @@ const Shape job_source_shape = STRUCT_SHAPE(JobSource,
     FIELD(JobSource, 5, on_rewrite, &rewritten_shape, .json = "OnRewrite"),
     FIELD(JobSource, 6, resolve, &resolutions_shape, .json = "Resolve"));
 
-const Shape job_target_shape = STRUCT_SHAPE(JobTarget,
+static const Shape job_target_shape = STRUCT_SHAPE(JobTarget,
     FIELD(JobTarget, 1, table, &string_shape, .json = "Table"),
     FIELD(JobTarget, 2, location, &string_shape, .json = "Location"),
     FIELD(JobTarget, 3, partition_by, &strings_shape, .json = "PartitionBy"),

@@ -2,10 +2,8 @@
 #pragma once
 
 #include "base/error.h"
+#include "catalog/writers.h"
 #include "schema/objects.h"
-
-#define JOB_KIND "job"
-#define COMPACTION_KIND "compaction"
 
 enum { DEFAULT_FILE_SIZE = 256 << 20, DEFAULT_MAX_PARTITIONS = 1000 };
 
@@ -62,7 +60,7 @@ typedef struct {
 } Job;
 
 extern const Shape write_mode_shape, resolve_shape, rewritten_shape, engine_shape;
-extern const Shape resolutions_shape, limits_shape, job_source_shape, job_target_shape, job_shape;
+extern const Shape resolutions_shape, limits_shape, job_shape;
 
 /* The rules that need no catalog. Fails with ERROR_INVALID_OBJECT. */
 MUST_CHECK bool job_check(Arena *arena, const Job *job, Error *error);

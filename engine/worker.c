@@ -11,7 +11,7 @@
 
 static const char *scratch_root(Arena *arena, const Catalog *catalog)
 {
-    return place_of(arena, location_join(arena, catalog_data_folder(catalog), "scratch"));
+    return place_of(arena, location_join(arena, catalog_data_folder(catalog), SCRATCH_FOLDER));
 }
 
 /* The catalog's own Storage keeps out of the data folder. */

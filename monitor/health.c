@@ -113,7 +113,7 @@ static bool judge(Context *context, const Definition *definition, Health *health
     health->memory = trend_of(history, memory_of);
     if (text_equal(definition->kind, JOB_KIND))
         return judge_job(context, definition, health);
-    return !text_equal(definition->kind, KIND_CRAWLER) || judge_crawler(context, definition, health);
+    return !text_equal(definition->kind, CRAWLER_KIND) || judge_crawler(context, definition, health);
 }
 
 static bool judge_kind(Context *context, const char *kind, Healths *healths)
@@ -130,6 +130,6 @@ static bool judge_kind(Context *context, const char *kind, Healths *healths)
 bool health_list(Context *context, Healths *healths)
 {
     *healths = (Healths){0};
-    return READING(context, judge_kind(context, JOB_KIND, healths) && judge_kind(context, KIND_CRAWLER, healths) &&
+    return READING(context, judge_kind(context, JOB_KIND, healths) && judge_kind(context, CRAWLER_KIND, healths) &&
                                 judge_kind(context, COMPACTION_KIND, healths));
 }

@@ -51,7 +51,7 @@ static void add_detail(Arena *arena, Incident *incident, Detail detail)
 
 static bool is_crawl(const Run *run)
 {
-    return text_equal(run->kind, KIND_CRAWLER) || text_equal(run->kind, KIND_CRAWL);
+    return text_equal(run->kind, CRAWLER_KIND) || text_equal(run->kind, CRAWL_KIND);
 }
 
 static void add_failed_rules(Arena *arena, const RunOutcome *outcome, Incident *incident)
@@ -136,8 +136,8 @@ static const char *text_of(Arena *arena, const Incident *incident)
     g_string_replace(text, "&", "&amp;", 0);
     g_string_replace(text, "<", "&lt;", 0);
     g_string_replace(text, ">", "&gt;", 0);
-    g_autofree char *valid = g_utf8_make_valid(text->str, -1); /* a precision may have cut a letter in two */
-    return arena_strdup(arena, valid);
+    /* A precision may have cut a letter in two. */
+    return text_valid(arena, text->str);
 }
 
 static void write_body(Arena *arena, const Run *run, Incident *incident, Delivery *delivery)

@@ -89,8 +89,8 @@ static void log_attempt(Arena *arena, const char *level, const char *message, co
                         const Delivery *delivery, const char *problem)
 {
     log_fields(level, message, "webhook", receiver->number, "delivery", delivery->id, "run",
-               arena_printf(arena, "%" PRId64, delivery->run), "attempts",
-               arena_printf(arena, "%" PRId64, delivery->attempts), "error", problem);
+               text_of_number(arena, delivery->run), "attempts", text_of_number(arena, delivery->attempts), "error",
+               problem);
 }
 
 /* A full disk is waited out, or the receiver would hear the same news again and again. */

@@ -31,7 +31,7 @@ static bool read_script(Context *context, const StoredJob *stored, Job **job)
     if (!location_normalise(context->arena, stored->command->script, &location, context->error))
         return false;
     const char *place = place_of(context->arena, location);
-    ObjectRead read = {.path = arena_strndup(context->arena, place, strlen(place) - 1), .length = DOCUMENT_LARGEST + 1};
+    ObjectRead read = {.path = place_path(context->arena, place), .length = DOCUMENT_LARGEST + 1};
     if (!object_read(catalog_storage(context->catalog), context->arena, &read, context->error) ||
         !job_of_file(context->arena, read.data, stored->name, job, context->error))
         return false;

@@ -141,7 +141,7 @@ static bool visit_table(Walk *walk, LineageNode *node, int64_t depth)
     if (!node->is_missing && node->level <= 0 && !last_crawler_get(context, table->id, &crawler))
         return false;
     if (crawler)
-        join(walk, node, UPSTREAM, KIND_CRAWLER, crawler);
+        join(walk, node, UPSTREAM, CRAWLER_KIND, crawler);
     if (node->level <= 0 && -node->level < 2 * depth)
         join_jobs(walk, node, UPSTREAM);
     if (node->level >= 0 && node->level < 2 * depth)

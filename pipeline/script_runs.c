@@ -9,8 +9,6 @@
 #include "storage/folders.h"
 #include "storage/objects.h"
 
-#include <inttypes.h>
-
 #define invalid(context, ...) fail((context)->error, ERROR_INVALID_ARGUMENT, __VA_ARGS__)
 
 typedef struct {
@@ -58,7 +56,7 @@ static bool add_workers(Context *context, const StoredJob *stored, const RunOrde
     }
     /* One worker is the driver's. */
     if (count > 0)
-        parameters_set(arena, settings, "spark.executor.instances", arena_printf(arena, "%" PRId64, MAX(count - 1, 1)));
+        parameters_set(arena, settings, "spark.executor.instances", text_of_number(arena, MAX(count - 1, 1)));
     return true;
 }
 
@@ -86,7 +84,7 @@ static void limit_cores(Arena *arena, Parameters *settings)
     if (executors && cores && !parameters_get(*settings, "spark.cores.max") &&
         g_ascii_string_to_signed(executors, 10, 1, INT32_MAX, &count, NULL) &&
         g_ascii_string_to_signed(cores, 10, 1, INT32_MAX, &each, NULL))
-        parameters_set(arena, settings, "spark.cores.max", arena_printf(arena, "%" PRId64, count * each));
+        parameters_set(arena, settings, "spark.cores.max", text_of_number(arena, count * each));
 }
 
 static bool read_settings(Context *context, const StoredJob *stored, const RunOrder *order, Parameters arguments,
@@ -140,7 +138,7 @@ static bool fetch(Context *context, const char *location, const char *folder, co
     if (!location_normalise(context->arena, location, &location, context->error))
         return false;
     const char *place = place_of(context->arena, location);
-    ObjectDownload download = {.path = arena_strndup(context->arena, place, strlen(place) - 1)};
+    ObjectDownload download = {.path = place_path(context->arena, place)};
     *file = download.file = text_concat(context->arena, folder, strrchr(location, '/'));
     if (g_file_test(*file, G_FILE_TEST_EXISTS))
         return invalid(context, "two of the job's files are named '%s'", strrchr(location, '/') + 1);
@@ -227,7 +225,7 @@ static bool prepare(Worker *worker, const StoredJob *stored, const RunOrder *ord
 {
     Context *context = worker->context;
     Arena *arena = context->arena;
-    const char *run = arena_printf(arena, "%" PRId64, options->id);
+    const char *run = text_of_number(arena, options->id);
     *submission = (Submission){.job = stored->name, .script = spark_python_file(arena, "glue_driver.py")};
     *list_add(arena, &submission->environment) = (Parameter){"SKEP_RUN", run};
     *list_add(arena, &submission->environment) = (Parameter){"TZ", "UTC"};

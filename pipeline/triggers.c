@@ -74,7 +74,7 @@ static bool read_condition(Context *context, const TriggerCondition *given, RunC
     for (RunState state = RUN_SUCCEEDED; state <= (is_job ? RUN_TIMED_OUT : RUN_STOPPED); state++)
         if (text_equal(is_job ? given->state : given->crawl_state,
                        !is_job && state == RUN_STOPPED ? "CANCELLED" : run_state_name(state))) {
-            *condition = (RunCondition){is_job ? JOB_KIND : KIND_CRAWLER, is_job ? given->job : given->crawler, state};
+            *condition = (RunCondition){is_job ? JOB_KIND : CRAWLER_KIND, is_job ? given->job : given->crawler, state};
             return true;
         }
     return invalid(context, is_job ? "a condition's State is SUCCEEDED, FAILED, STOPPED or TIMEOUT"
@@ -135,7 +135,7 @@ static void fire(Context *context, const Trigger *trigger)
     EACH (action, trigger->actions)
         if (text_is_empty(action->job))
             waiting_run_add(context,
-                            &(WaitingRun){.kind = KIND_CRAWLER, .name = action->crawler, .cause = CAUSE_TRIGGER});
+                            &(WaitingRun){.kind = CRAWLER_KIND, .name = action->crawler, .cause = CAUSE_TRIGGER});
         else
             await_job(context, action->job, CAUSE_TRIGGER,
                       &(RunOrder){.arguments = action->arguments,
@@ -157,7 +157,7 @@ static bool set_state(Context *context, const char *name, TriggerState state)
     EACH (action, trigger.actions) {
         Definition *definition;
         bool is_job = !text_is_empty(action->job);
-        if (!definition_get(context, is_job ? JOB_KIND : KIND_CRAWLER, is_job ? action->job : action->crawler,
+        if (!definition_get(context, is_job ? JOB_KIND : CRAWLER_KIND, is_job ? action->job : action->crawler,
                             &definition))
             return false;
     }
@@ -197,7 +197,7 @@ const Runner trigger_runner = {.kind = TRIGGER_KIND, .work = do_firing, .timeout
 
 static bool tell(Context *context, Watcher watcher, const Run *run)
 {
-    RunState state = run->state == RUN_TIMED_OUT && text_equal(run->kind, KIND_CRAWLER) ? RUN_FAILED : run->state;
+    RunState state = run->state == RUN_TIMED_OUT && text_equal(run->kind, CRAWLER_KIND) ? RUN_FAILED : run->state;
     if (text_equal(watcher.kind, JOB_KIND)) {
         if (conditions_meet(context, watcher, run, state, false))
             await_job(context, watcher.name, CAUSE_AFTER, &(RunOrder){0});

@@ -4,7 +4,6 @@
 #include "schema/json.h"
 
 #include <glib.h>
-#include <inttypes.h>
 
 static const Shape action_shape = ENUM_SHAPE("ADD", "REMOVE", "CHANGE");
 
@@ -107,7 +106,7 @@ void diff_columns(Diff *diff, const char *part, Columns old, Columns now)
 
 static const char *count_text(Arena *arena, int64_t count)
 {
-    return count > 0 ? arena_printf(arena, "%" PRId64, count) : NULL;
+    return count > 0 ? text_of_number(arena, count) : NULL;
 }
 
 static void compare_storage(Diff *diff, const Descriptor *old, const Descriptor *now)

@@ -168,11 +168,6 @@ static bool read_entry(Reader *reader, const Shape *entry, char *item)
            (read_value(reader, value->shape, value, item + value->offset) || fail_in(reader, copy_of(reader, name)));
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static bool check_keys_differ(Reader *reader, const Shape *entry, const AnyList *map)
 {
     if (map->count < 2 || entry->fields[0].shape->kind != SHAPE_STRING)
@@ -180,7 +175,7 @@ static bool check_keys_differ(Reader *reader, const Shape *entry, const AnyList 
     const char **keys = arena_array(reader->scan.arena, const char *, map->count);
     for (size_t i = 0; i < map->count; i++)
         keys[i] = *(const char **)((char *)map->items + i * entry->size + entry->fields[0].offset);
-    qsort(keys, map->count, sizeof *keys, compare_texts);
+    qsort(keys, map->count, sizeof *keys, compare_strings);
     for (size_t i = 1; i < map->count; i++)
         if (strcmp(keys[i - 1], keys[i]) == 0)
             return invalid(reader, "key '%.100s' appears twice", keys[i]);

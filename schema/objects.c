@@ -7,14 +7,15 @@
 
 const Shape principal_type_shape = ENUM_SHAPE("USER", "ROLE", "GROUP");
 
-const Shape column_shape = STRUCT_SHAPE(Column,
+static const Shape column_shape =
+    STRUCT_SHAPE(Column,
     FIELD(Column, 1, name, &string_shape, .json = "Name"),
     FIELD(Column, 2, type, &string_shape, .json = "Type"),
     FIELD(Column, 3, comment, &string_shape, .json = "Comment"),
     FIELD(Column, 1000, parameters, &parameters_shape, .json = "Parameters", .flags = FIELD_PRIVATE));
 const Shape columns_shape = LIST_SHAPE(&column_shape);
 
-const Shape serde_shape = STRUCT_SHAPE(SerDe,
+static const Shape serde_shape = STRUCT_SHAPE(SerDe,
     FIELD(SerDe, 1, name, &string_shape, .json = "Name", .flags = FIELD_NONEMPTY),
     FIELD(SerDe, 2, library, &string_shape, .json = "SerializationLibrary", .flags = FIELD_NONEMPTY),
     FIELD(SerDe, 3, parameters, &parameters_shape, .json = "Parameters", .flags = FIELD_FILLED),

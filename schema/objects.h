@@ -147,7 +147,7 @@ enum {
     DESCRIPTOR_LOCATION_ID = 2,
 };
 
-extern const Shape principal_type_shape, column_shape, columns_shape, serde_shape, skew_shape, descriptor_shape;
+extern const Shape principal_type_shape, columns_shape, skew_shape, descriptor_shape;
 extern const Shape grant_shape, privilege_set_shape;
 extern const Shape database_shape, databases_shape, table_shape, tables_shape, partition_shape, partitions_shape;
 

@@ -27,7 +27,7 @@ const Shape securable_shape =
     FIELD(Securable, 5, column, &string_shape),
     FIELD(Securable, 6, catalog, &string_shape));
 
-const Shape privilege_shape =
+static const Shape privilege_shape =
     STRUCT_SHAPE(Privilege,
     FIELD(Privilege, 1, object, &securable_shape, .flags = FIELD_REQUIRED),
     FIELD(Privilege, 2, holder.name, &string_shape),

@@ -47,4 +47,4 @@ typedef struct {
 typedef LIST(Privilege) Privileges;
 
 extern const Shape role_shape, roles_shape, membership_shape, memberships_shape, securable_shape;
-extern const Shape privilege_shape, privileges_shape;
+extern const Shape privileges_shape;

@@ -14,7 +14,6 @@
     }
 
 const Shape bool_shape = PLAIN(SHAPE_BOOL, bool);
-const Shape i8_shape = PLAIN(SHAPE_I8, int64_t);
 const Shape i16_shape = PLAIN(SHAPE_I16, int64_t);
 const Shape i32_shape = PLAIN(SHAPE_I32, int64_t);
 const Shape i64_shape = PLAIN(SHAPE_I64, int64_t);

@@ -82,7 +82,7 @@ struct Shape {
     JsonSpelling spelling;
 };
 
-extern const Shape bool_shape, i8_shape, i16_shape, i32_shape, i64_shape, double_shape, string_shape, binary_shape;
+extern const Shape bool_shape, i16_shape, i32_shape, i64_shape, double_shape, string_shape, binary_shape;
 extern const Shape maybe_bool_shape, maybe_i8_shape, maybe_i16_shape, maybe_i32_shape, maybe_i64_shape;
 extern const Shape maybe_double_shape, opaque_shape, strings_shape, parameters_shape;
 extern const Shape quoted_i64_shape, maybe_quoted_i64_shape, joined_strings_shape, json_text_shape;

@@ -35,7 +35,7 @@ const Shape decimal_measures_shape =
     RANGE_SHAPE(low_decimal, high_decimal, &decimal_shape, "MinimumValue", "MaximumValue");
 static const Shape of_moment = RANGE_SHAPE(low_moment, high_moment, &moment_shape, NULL, NULL);
 
-const Shape statistics_data_shape = STRUCT_SHAPE(StatisticsData,
+static const Shape statistics_data_shape = STRUCT_SHAPE(StatisticsData,
     FIELD(StatisticsData, 1, of[STATISTICS_BOOLEAN], &boolean_measures_shape),
     FIELD(StatisticsData, 2, of[STATISTICS_LONG], &long_measures_shape),
     FIELD(StatisticsData, 3, of[STATISTICS_DOUBLE], &double_measures_shape),

@@ -73,7 +73,7 @@ typedef LIST(StatisticsReport) StatisticsReports;
 
 extern const Shape boolean_measures_shape, long_measures_shape, double_measures_shape, string_measures_shape;
 extern const Shape binary_measures_shape, decimal_measures_shape;
-extern const Shape statistics_data_shape, column_statistic_shape, column_statistics_shape, statistics_report_shape;
+extern const Shape column_statistic_shape, column_statistics_shape, statistics_report_shape;
 extern const Shape statistics_reports_shape, statistics_sets_shape; /* the second is a map by partition name */
 
 /* STATISTICS_KINDS unless exactly one is set. */

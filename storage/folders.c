@@ -42,7 +42,7 @@ bool folder_has_files(Storage *storage, const char *place, bool *has_files, Erro
     if (!strings_contain(storage->roots, place)) {
         Arena arena = {0};
         ObjectInfo info;
-        *has_files = backend->stat(storage, &arena, arena_strndup(&arena, place, strlen(place) - 1), &info, error);
+        *has_files = backend->stat(storage, &arena, place_path(&arena, place), &info, error);
         arena_release(&arena);
         if (*has_files || !error_forgive_missing(error))
             return *has_files;

@@ -20,6 +20,12 @@ const char *location_join(Arena *arena, const char *location, const char *child)
 /* NULL if the location is unset, empty or relative. Links are resolved as far as the path exists. */
 const char *place_of(Arena *arena, const char *location);
 
+/* Without the final slash: the path of the file, if that is what the place names. */
+static inline const char *place_path(Arena *arena, const char *place)
+{
+    return arena_strndup(arena, place, strlen(place) - 1);
+}
+
 static inline bool place_holds(const char *outer, const char *inner)
 {
     return text_starts_with(inner, outer);

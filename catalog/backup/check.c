@@ -23,8 +23,8 @@ static void add_problem(Check *check, const char *text)
 {
     if (check->found++ >= MOST_OF_A_KIND)
         return;
-    g_autofree char *valid = g_strdelimit(g_utf8_make_valid(text, -1), "\n", ' ');
-    *list_add(check->context->arena, &check->report->problems) = arena_strdup(check->context->arena, valid);
+    Arena *arena = check->context->arena;
+    *list_add(arena, &check->report->problems) = g_strdelimit(text_valid(arena, text), "\n", ' ');
 }
 
 static Query *start(Check *check, const char *text)

@@ -17,7 +17,7 @@ bool backup_path(Arena *arena, const char *location, const char **path, Error *e
     const char *place = place_of(arena, normal);
     if (!place || place_is_root(place) || !(place_is_local(place) || place_is_s3(place)))
         return fail(error, ERROR_INVALID_ARGUMENT, "'%s' names no local file and no object on S3", location);
-    *path = arena_strndup(arena, place, strlen(place) - 1);
+    *path = place_path(arena, place);
     return true;
 }
 

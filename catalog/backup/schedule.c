@@ -1,10 +1,11 @@
-/* The thread that takes scheduled backups, and deletes the old ones. */
+/* The routine that takes scheduled backups, and deletes the old ones. */
 #include "catalog/backup/schedule.h"
 
 #include "base/cron.h"
 #include "base/log.h"
 #include "catalog/backup/state_file.h"
 #include "catalog/internal.h"
+#include "catalog/routines.h"
 #include "storage/objects.h"
 
 #include <inttypes.h>
@@ -21,7 +22,7 @@ struct Backups {
     const char *place, *prefix;
     Cron cron;
     size_t keep;
-    GThread *thread;
+    int64_t next_look, retry_seconds;
     _Atomic int64_t last_time, due_time, failures;
 };
 
@@ -67,7 +68,7 @@ static bool take(Backups *backups, Context *context, int64_t now)
     g_autofree char *stamp = g_date_time_format(moment, TIME_FORMAT);
     g_auto(Draft) draft = {0};
     if (!draft_open(arena, text_concat(arena, backups->place, backups->prefix, stamp, ".db"),
-                    location_join(arena, backups->catalog->data_folder, "scratch"), &draft, context->error) ||
+                    location_join(arena, backups->catalog->data_folder, SCRATCH_FOLDER), &draft, context->error) ||
         !backup_catalog(context, &draft) || !draft_finish(&draft, context->error))
         return false;
     log_info("backed up %" PRId64 " bytes to '%s'", draft.size, draft.destination);
@@ -105,29 +106,30 @@ static bool take_if_due(Backups *backups, Context *context, int64_t now)
     return objects_delete(backups->storage, shelf.whole, context->error);
 }
 
-static void *keep_schedule(void *data)
+static void look(Backups *backups, int64_t now)
 {
-    Backups *backups = data;
-    int64_t next_look = 0, retry_seconds = 1, pause;
-    do {
-        int64_t now = time(NULL);
-        if (now >= next_look) {
-            Arena arena = {0};
-            Error error = {0};
-            if (take_if_due(backups, &(Context){.catalog = backups->catalog, .arena = &arena, .error = &error}, now)) {
-                next_look = backups->due_time;
-                retry_seconds = 1;
-            } else {
-                backups->failures++;
-                log_error("scheduled backup failed, to be tried again: %s", error.message);
-                next_look = time(NULL) + retry_seconds;
-                retry_seconds = MIN(2 * retry_seconds, LONGEST_RETRY_SECONDS);
-            }
-            arena_release(&arena);
-        }
-        pause = CLAMP(next_look - time(NULL), 1, LONGEST_SLEEP_SECONDS);
-    } while (store_sleep(backups->catalog->store, g_get_monotonic_time() + pause * G_TIME_SPAN_SECOND));
-    return NULL;
+    Arena arena = {0};
+    Error error = {0};
+    if (take_if_due(backups, &(Context){.catalog = backups->catalog, .arena = &arena, .error = &error}, now)) {
+        backups->next_look = backups->due_time;
+        backups->retry_seconds = 0;
+    } else {
+        backups->failures++;
+        log_error("scheduled backup failed, to be tried again: %s", error.message);
+        backups->retry_seconds = CLAMP(2 * backups->retry_seconds, 1, LONGEST_RETRY_SECONDS);
+        backups->next_look = time(NULL) + backups->retry_seconds;
+    }
+    arena_release(&arena);
+}
+
+static int64_t keep_schedule(Catalog *catalog)
+{
+    Backups *backups = catalog->backups;
+    int64_t now = time(NULL);
+    if (now >= backups->next_look)
+        look(backups, now);
+    int64_t seconds = backups->next_look - time(NULL);
+    return CLAMP(seconds, 1, LONGEST_SLEEP_SECONDS) * 1000;
 }
 
 static bool read_options(Backups *backups, const BackupOptions *options, Error *error)
@@ -162,18 +164,15 @@ bool backups_start(Catalog *catalog, const BackupOptions *options, Error *error)
             "backups. Choose a folder outside them",
             backups->place);
     backups->storage = storage_new((Strings){.items = &backups->place, .count = 1}, NULL);
-    backups->thread = g_thread_new("backups", keep_schedule, backups);
+    routine_start(catalog, "backups", keep_schedule, 0);
     return true;
 }
 
-void backups_stop(Catalog *catalog)
+void backups_release(Catalog *catalog)
 {
     Backups *backups = g_steal_pointer(&catalog->backups);
     if (!backups)
         return;
-    catalog_end_waits(catalog);
-    if (backups->thread)
-        g_thread_join(backups->thread);
     storage_free(backups->storage);
     arena_release(&backups->arena);
     g_free(backups);

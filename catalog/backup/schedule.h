@@ -13,8 +13,8 @@ typedef struct {
 } BackupOptions;
 
 MUST_CHECK bool backups_start(Catalog *catalog, const BackupOptions *options, Error *error);
-/* For catalog_close. Harmless if they were not started. */
-void backups_stop(Catalog *catalog);
+/* For catalog_close, once the routines have stopped. Harmless if they were not started. */
+void backups_release(Catalog *catalog);
 
 /* By its name, whichever catalog's it is. */
 bool is_scheduled_backup(const char *key);

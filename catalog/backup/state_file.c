@@ -67,7 +67,7 @@ static int copy_pages(sqlite3_backup *backup, Store *store, int file)
 {
     int status;
     while ((status = sqlite3_backup_step(backup, STEP_PAGES)) == SQLITE_OK) {
-        if (store && !store_sleep(store, 0))
+        if (store && store_is_closing(store))
             return SQLITE_INTERRUPT;
         sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE);
     }
@@ -126,7 +126,7 @@ bool backup_catalog_unnamed(Context *context, int *file)
     const char *folder = context->catalog->data_folder;
     /* A backup matters most when the disk is failing. */
     const char *scratch = access(folder, W_OK) == 0 && !catalog_is_read_only(context->catalog)
-                              ? location_join(context->arena, folder, "scratch")
+                              ? location_join(context->arena, folder, SCRATCH_FOLDER)
                               : g_get_tmp_dir();
     if (!draft_create(context->arena, scratch, STATE_FILE, &draft, context->error) || !backup_catalog(context, &draft))
         return false;

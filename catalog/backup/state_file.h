@@ -5,8 +5,6 @@
 #include "catalog/connection.h"
 #include "catalog/store.h"
 
-#define STATE_FILE "skep.db"
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Connection, connection_close)
 
 /* Keeps other skeps off the file until `lock` is closed, which must follow the closing of its connections. `flags` are

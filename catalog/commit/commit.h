@@ -112,5 +112,5 @@ Descriptor *descriptor_pointed_at(Arena *arena, const Descriptor *old, const cha
 
 /* For catalog_open: what a crash left is discarded or finished. What the store refuses is logged, and tried later. */
 MUST_CHECK bool commit_recover(Context *context);
-/* The thread that retries, settles and sweeps, until catalog_end_waits. `data` is the catalog. */
-void *commit_keep_house(void *data);
+/* The routine (catalog/routines.h) that retries, settles and sweeps. */
+void settler_start(Catalog *catalog);

@@ -1,7 +1,9 @@
 /* Decides when the work that commits leave behind is done: at start-up, when it is due, and before a drop. */
 #include "base/log.h"
 #include "catalog/commit/journal.h"
+#include "catalog/routines.h"
 #include "catalog/tables.h"
+#include "catalog/writers.h"
 
 enum {
     MAKE_WAY_SECONDS = 20,
@@ -174,20 +176,15 @@ static bool postpone(Context *context, const Chore *chore, int64_t now)
     return true;
 }
 
-static bool is_closing(Catalog *catalog)
-{
-    return !store_sleep(catalog->store, 0);
-}
-
 static void do_chores(Catalog *catalog, Chores chores, int64_t now)
 {
     Arena arena = {0};
     const Chore *busy = NULL;
     EACH (chore, chores) {
         Error error = {0};
-        Context *context = &(Context){.catalog = catalog, .arena = &arena, .error = &error, .source = "settling"};
+        Context *context = &(Context){.catalog = catalog, .arena = &arena, .error = &error, .source = SETTLING_SOURCE};
         arena_reset(&arena);
-        if (is_closing(catalog))
+        if (store_is_closing(catalog->store))
             break;
         if ((busy && text_equal(busy->database, chore->database) && text_equal(busy->table, chore->table)) ||
             do_chore(context, chore, now, in_seconds(TURN_SECONDS)))
@@ -229,10 +226,13 @@ bool commit_recover(Context *context)
     return true;
 }
 
-void *commit_keep_house(void *data)
+static int64_t settle(Catalog *catalog)
 {
-    Catalog *catalog = data;
-    while (store_sleep(catalog->store, g_get_monotonic_time() + sleep_milliseconds(catalog) * G_TIME_SPAN_MILLISECOND))
-        keep_house_once(catalog, true);
-    return NULL;
+    keep_house_once(catalog, true);
+    return sleep_milliseconds(catalog);
+}
+
+void settler_start(Catalog *catalog)
+{
+    routine_start(catalog, "settler", settle, sleep_milliseconds(catalog));
 }

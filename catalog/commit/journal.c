@@ -7,8 +7,6 @@
 #include "catalog/table_rows.h"
 #include "catalog/tables.h"
 
-#include <inttypes.h>
-
 /* clang-format off */
 static const Shape publication_shape = STRUCT_SHAPE(Publication,
     FIELD(Publication, 1, slot, &string_shape),
@@ -142,7 +140,7 @@ static void set_count(Arena *arena, Parameters *parameters, const char *key, May
     const char *text = parameters_get(*parameters, key);
     int64_t before = 0;
     if (count.set && (!adds || (text && g_ascii_string_to_signed(text, 10, 0, INT64_MAX / 2, &before, NULL))))
-        parameters_set(arena, parameters, key, arena_printf(arena, "%" PRId64, before + count.value));
+        parameters_set(arena, parameters, key, text_of_number(arena, before + count.value));
     else
         parameters_remove(arena, parameters, key);
 }

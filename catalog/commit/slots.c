@@ -154,8 +154,7 @@ int64_t slot_files_bytes(SlotFiles files)
 
 const char *own_file_prefix(Arena *arena)
 {
-    return arena_printf(arena, OWN_FILE_START "%08x%08x%08x%08x-", g_random_int(), g_random_int(), g_random_int(),
-                        g_random_int());
+    return text_concat(arena, OWN_FILE_START, text_random(arena, 32), "-");
 }
 
 bool is_own_file(const char *key)

@@ -133,7 +133,7 @@ static const char *cell_text(Arena *arena, DuckVector vector, DuckKind kind, siz
     if (!duck_is_valid(duck.vector_get_validity(vector), row))
         return NULL;
     if (kind == DUCK_BIGINT || kind == DUCK_UBIGINT)
-        return arena_printf(arena, "%" PRId64, ((const int64_t *)duck.vector_get_data(vector))[row]);
+        return text_of_number(arena, ((const int64_t *)duck.vector_get_data(vector))[row]);
     if (kind != DUCK_VARCHAR)
         return NULL;
     const DuckString *string = (const DuckString *)duck.vector_get_data(vector) + row;
@@ -264,7 +264,7 @@ const char *session_add_function(Session *session, size_t arity, DuckType result
 static bool connect_to_new_database(Session *session)
 {
     const Parameter settings[] = {
-        {"threads", arena_printf(session->arena, "%" PRId64, session->threads)},
+        {"threads", text_of_number(session->arena, session->threads)},
         {"memory_limit", arena_printf(session->arena, "%" PRId64 "MiB", session->memory_mb)},
         {"temp_directory", "spill"},
         {"preserve_insertion_order", "false"},

@@ -29,14 +29,9 @@ static void gather(const Gathering *all, const char *place, SlotFile file, bool 
     *list_add(all->arena, &all->slots->items[position - 1].files) = file;
 }
 
-static const char *without_slash(Arena *arena, const char *place)
-{
-    return arena_strndup(arena, place, strlen(place) - 1);
-}
-
 static bool gather_file(Context *context, ActiveRun *active, const Gathering *all, const char *place)
 {
-    const char *path = without_slash(all->arena, place);
+    const char *path = place_path(all->arena, place);
     ObjectInfo info = {0};
     if (!place_is_root(place) &&
         !object_stat(catalog_storage(context->catalog), all->arena, path, &info, context->error) &&
@@ -66,7 +61,7 @@ bool paths_list(Context *context, ActiveRun *active, const ScriptSource *source,
             return false;
         top.place = place_of(context->arena, top.location);
         /* On S3 a file's path lists as an empty folder. */
-        if (place_is_local(top.place) && g_file_test(without_slash(context->arena, top.place), G_FILE_TEST_IS_REGULAR))
+        if (place_is_local(top.place) && g_file_test(place_path(context->arena, top.place), G_FILE_TEST_IS_REGULAR))
             *list_add(context->arena, &files) = top.place;
         else
             *list_add(context->arena, &tops) = top;

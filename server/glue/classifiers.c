@@ -77,7 +77,7 @@ static bool get_classifiers(ApiCall *call)
     Pager pager;
     Definitions definitions;
     if (!pager_begin(&pager, call, "Classifiers", request->next_token, request->limit, USUAL_PAGE) ||
-        !definitions_list(call->context, KIND_CLASSIFIER, pager.page, &definitions))
+        !definitions_list(call->context, CLASSIFIER_KIND, pager.page, &definitions))
         return false;
     EACH (definition, definitions) {
         StoredClassifier stored;
@@ -92,7 +92,7 @@ static bool get_classifiers(ApiCall *call)
 static bool delete_classifier(ApiCall *call)
 {
     const Request *request = call->request;
-    return definition_delete(call->context, KIND_CLASSIFIER, request->name);
+    return definition_delete(call->context, CLASSIFIER_KIND, request->name);
 }
 
 static const Shape refused_shape = STRUCT_SHAPE(Classifier, MEMBER(Classifier, name, "Name", &string_shape));

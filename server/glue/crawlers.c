@@ -68,7 +68,7 @@ static bool view_of(Context *context, const Definition *definition, CrawlerView 
     StoredCrawler stored;
     Runs runs;
     if (!crawler_of_definition(context, definition, &stored) ||
-        !runs_list(context, KIND_CRAWLER, definition->name, 0, 2, &runs))
+        !runs_list(context, CRAWLER_KIND, definition->name, 0, 2, &runs))
         return false;
     *view = (CrawlerView){stored.crawler, *definition, .state = "READY"};
     if (definition->schedule)
@@ -96,7 +96,7 @@ static bool create_crawler(ApiCall *call)
     Request *request = call->request;
     Context *context = call->context;
     return ATOMICALLY(context, crawler_create(context, &request->crawler) &&
-                                   tags_add(context, (Tagged){KIND_CRAWLER, request->crawler.name}, request->tags));
+                                   tags_add(context, (Tagged){CRAWLER_KIND, request->crawler.name}, request->tags));
 }
 
 static bool get_crawler(ApiCall *call)
@@ -105,7 +105,7 @@ static bool get_crawler(ApiCall *call)
     Reply *reply = call->reply;
     Definition *definition;
     reply->crawler = arena_new(call->context->arena, CrawlerView);
-    return definition_get(call->context, KIND_CRAWLER, request->name, &definition) &&
+    return definition_get(call->context, CRAWLER_KIND, request->name, &definition) &&
            view_of(call->context, definition, reply->crawler);
 }
 
@@ -115,7 +115,7 @@ static bool get_crawlers(ApiCall *call)
     Pager pager;
     Definitions definitions;
     if (!pager_begin(&pager, call, "Crawlers", request->next_token, request->limit, USUAL_PAGE) ||
-        !definitions_list(call->context, KIND_CRAWLER, pager.page, &definitions))
+        !definitions_list(call->context, CRAWLER_KIND, pager.page, &definitions))
         return false;
     EACH (definition, definitions) {
         CrawlerView view;
@@ -134,7 +134,7 @@ static bool batch_get_crawlers(ApiCall *call)
     Context *context = call->context;
     EACH (name, request->names) {
         Definition *definition;
-        if (definition_get(context, KIND_CRAWLER, *name, &definition)) {
+        if (definition_get(context, CRAWLER_KIND, *name, &definition)) {
             if (!view_of(context, definition, list_add(context->arena, &reply->crawlers)))
                 return false;
         } else if (error_forgive_missing(context->error)) {
@@ -152,11 +152,11 @@ static bool list_crawlers(ApiCall *call)
     Pager pager;
     Definitions definitions;
     if (!pager_begin(&pager, call, "CrawlerNames", request->next_token, request->limit, USUAL_PAGE) ||
-        !definitions_list(call->context, KIND_CRAWLER, (Page){.after = pager.page.after}, &definitions))
+        !definitions_list(call->context, CRAWLER_KIND, (Page){.after = pager.page.after}, &definitions))
         return false;
     EACH (definition, definitions) {
         Parameters tags;
-        if (!tags_get(call->context, (Tagged){KIND_CRAWLER, definition->name}, &tags))
+        if (!tags_get(call->context, (Tagged){CRAWLER_KIND, definition->name}, &tags))
             return false;
         bool matches = true;
         EACH (wanted, request->tags)
@@ -188,7 +188,7 @@ static bool update_crawler(ApiCall *call)
 static bool delete_crawler(ApiCall *call)
 {
     const Request *request = call->request;
-    return definition_delete(call->context, KIND_CRAWLER, request->name);
+    return definition_delete(call->context, CRAWLER_KIND, request->name);
 }
 
 static bool set_schedule(ApiCall *call)
@@ -210,7 +210,7 @@ static bool set_paused(ApiCall *call, bool paused)
 {
     const Request *request = call->request;
     Definition *definition;
-    if (!definition_get(call->context, KIND_CRAWLER, request->name, &definition))
+    if (!definition_get(call->context, CRAWLER_KIND, request->name, &definition))
         return false;
     if (!definition->schedule || definition->paused == paused) {
         call->error_type = paused                 ? "SchedulerNotRunningException"

@@ -70,7 +70,7 @@ static const Shape metrics_shape = STRUCT_SHAPE(Metrics,
 
 static const char *id_text(ApiCall *call, int64_t id)
 {
-    return arena_printf(call->context->arena, "%" PRId64, id);
+    return text_of_number(call->context->arena, id);
 }
 
 static bool view_of(ApiCall *call, const Run *run, CrawlView *view)
@@ -122,8 +122,8 @@ static bool stop_crawler(ApiCall *call)
     const Request *request = call->request;
     Definition *definition;
     Runs runs;
-    if (!definition_get(call->context, KIND_CRAWLER, request->name, &definition) ||
-        !runs_list(call->context, KIND_CRAWLER, request->name, 0, 1, &runs))
+    if (!definition_get(call->context, CRAWLER_KIND, request->name, &definition) ||
+        !runs_list(call->context, CRAWLER_KIND, request->name, 0, 1, &runs))
         return false;
     bool stopping = runs.count && runs.items[0].state == RUN_STOPPING;
     if (!runs.count || runs.items[0].state != RUN_RUNNING)
@@ -142,7 +142,7 @@ static bool find_crawl(ApiCall *call, Run **run)
     if (!(request->wait >= 0 && request->wait <= LONGEST_WAIT))
         return api_fail(call, ERROR_INVALID_ARGUMENT, "wait must be from 0 to %d seconds", LONGEST_WAIT);
     return run_watch(call->context, request->id, (int64_t)(request->wait * 1000), run) &&
-           (text_equal((*run)->kind, KIND_CRAWLER) || text_equal((*run)->kind, KIND_CRAWL) ||
+           (text_equal((*run)->kind, CRAWLER_KIND) || text_equal((*run)->kind, CRAWL_KIND) ||
             api_fail(call, ERROR_NOT_FOUND, "run %" PRId64 " is not a crawl", request->id));
 }
 
@@ -193,8 +193,8 @@ static bool list_crawls(ApiCall *call)
     Definition *definition;
     Runs runs;
     if (!pager_begin(&pager, call, "Crawls", request->next_token, request->limit, USUAL_HISTORY) ||
-        !definition_get(call->context, KIND_CRAWLER, request->name, &definition) ||
-        !runs_list(call->context, KIND_CRAWLER, request->name,
+        !definition_get(call->context, CRAWLER_KIND, request->name, &definition) ||
+        !runs_list(call->context, CRAWLER_KIND, request->name,
                    pager.page.after ? g_ascii_strtoll(pager.page.after, NULL, 10) : 0, RUNS_KEPT, &runs))
         return false;
     EACH (run, runs) {
@@ -214,7 +214,7 @@ static bool list_crawls(ApiCall *call)
 static bool measure(Context *context, const char *name, Metrics *metrics)
 {
     Runs runs;
-    if (!runs_list(context, KIND_CRAWLER, name, 0, RUNS_KEPT, &runs))
+    if (!runs_list(context, CRAWLER_KIND, name, 0, RUNS_KEPT, &runs))
         return false;
     *metrics = (Metrics){.name = name};
     double seconds[RUNS_KEPT];
@@ -244,7 +244,7 @@ static bool get_metrics(ApiCall *call)
     Pager pager;
     Definitions definitions;
     if (!pager_begin(&pager, call, "CrawlerMetricsList", request->next_token, request->limit, USUAL_PAGE) ||
-        !definitions_list(call->context, KIND_CRAWLER, (Page){.after = pager.page.after}, &definitions))
+        !definitions_list(call->context, CRAWLER_KIND, (Page){.after = pager.page.after}, &definitions))
         return false;
     EACH (definition, definitions) {
         Metrics metrics;

@@ -81,7 +81,7 @@ bool run_find(Context *context, const char *text, const char *kind, const char *
 
 const char *run_id_text(Arena *arena, int64_t id)
 {
-    return id ? arena_printf(arena, "%" PRId64, id) : NULL;
+    return id ? text_of_number(arena, id) : NULL;
 }
 
 int64_t pager_last_run(const Pager *pager)

@@ -5,7 +5,6 @@
 #include "server/glue/common.h"
 
 #include <glib.h>
-#include <inttypes.h>
 
 enum { LARGEST_PAGE = 100, LARGEST_BATCH = 100 };
 
@@ -60,7 +59,7 @@ static bool get_versions(ApiCall *call)
         return false;
     EACH (table, tables) {
         TableVersion version = version_of(call, table);
-        if (!pager_add(&pager, arena_printf(call->context->arena, "%" PRId64, version.id), &version_shape, &version))
+        if (!pager_add(&pager, text_of_number(call->context->arena, version.id), &version_shape, &version))
             break;
     }
     return pager_end(&pager);

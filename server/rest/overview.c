@@ -202,7 +202,7 @@ static bool list_sizes(ApiCall *call)
                     (size_t)pager.page.limit.value, &sizes))
         return false;
     EACH (size, sizes)
-        if (!pager_add(&pager, arena_printf(call->context->arena, "%" PRId64, size->time), &size_shape, size))
+        if (!pager_add(&pager, text_of_number(call->context->arena, size->time), &size_shape, size))
             break;
     return pager_end(&pager);
 }

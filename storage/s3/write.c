@@ -149,7 +149,7 @@ static void submit_write(S3Batch *batch, Arena *arena, Write *write)
     write->part_size = MAX(write->source ? s3->copy_part_size : s3->part_size, write->size / MAX_PARTS + 1);
     write->parts = (write->size - 1) / write->part_size + 1;
     write->etags = arena_array(arena, const char *, write->parts);
-    write->stamp = arena_printf(arena, "%08x%08x", g_random_int(), g_random_int());
+    write->stamp = text_random(arena, 16);
     S3Request *request = write_request(write, "POST", take_upload_id);
     s3_add_query(request, "uploads", "");
     set_header(request, STAMP_HEADER, write->stamp);
