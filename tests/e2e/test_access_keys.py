@@ -18,14 +18,13 @@ import pytest
 from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
-from botocore.exceptions import ClientError
 from hive_metastore.ThriftHiveMetastore import Client, Iface
 from thrift.protocol.TBinaryProtocol import TBinaryProtocol
 from thrift.transport.THttpClient import THttpClient
 
 from support import hive
 from support.access import Key, new_key
-from support.aws import aws_client
+from support.aws import aws_client, refusal
 from support.loopback import ACCESS_KEY, HOST, SECRET_KEY
 from support.rest import Rest, definition
 from support.skep import BINARY, Skep, run_skep
@@ -50,12 +49,6 @@ def rest(skep):
 
 def cli(skep, key, *arguments, check=True):
     return run_skep(*arguments, env={"SKEP_URL": skep.url} | (key.env if key else {}), check=check)
-
-
-def refusal(call, **arguments):
-    with pytest.raises(ClientError) as raised:
-        call(**arguments)
-    return raised.value.response["Error"]["Code"], raised.value.response["Error"]["Message"]
 
 
 def signed(skep, key, method="POST", path="/", body=b"{}", headers=GLUE_HEADERS, service="glue", minutes=0):

@@ -10,8 +10,8 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from botocore.exceptions import ClientError
 
+from support.aws import refusal
 from support.lakes import crawl, findings, write
 from support.loopback import HOST
 
@@ -36,16 +36,10 @@ def last_crawl(glue, name):
     return until(look)
 
 
-def refusal(call, **request):
-    with pytest.raises(ClientError) as caught:
-        call(**request)
-    return "{Code}: {Message}".format(**caught.value.response["Error"])
-
-
 def test_a_definition_comes_back_and_an_update_keeps_the_rest(glue, db):
     given = settings(db, "s3://lake/raw/", TablePrefix="gw_", Schedule="cron(15 2 * * ? 2099)", Tags={"team": db})
     glue.create_crawler(**given, LineageConfiguration={"CrawlerLineageSettings": "ENABLE"})
-    assert refusal(glue.create_crawler, **given).startswith("AlreadyExists")
+    assert refusal(glue.create_crawler, **given)[0].startswith("AlreadyExists")
     glue.update_crawler(Name=db, Description="new")
     crawler = glue.get_crawler(Name=db)["Crawler"]
     assert (crawler["Description"], crawler["TablePrefix"], crawler["Version"]) == ("new", "gw_", 2)
@@ -56,12 +50,12 @@ def test_a_definition_comes_back_and_an_update_keeps_the_rest(glue, db):
     glue.stop_crawler_schedule(CrawlerName=db)
     assert glue.get_crawler(Name=db)["Crawler"]["Schedule"]["State"] == "NOT_SCHEDULED"
     glue.start_crawler_schedule(CrawlerName=db)
-    assert refusal(glue.start_crawler_schedule, CrawlerName=db).startswith("SchedulerRunning")
+    assert refusal(glue.start_crawler_schedule, CrawlerName=db)[0].startswith("SchedulerRunning")
     glue.update_crawler(Name=db, Schedule="")
-    assert refusal(glue.start_crawler_schedule, CrawlerName=db).startswith("NoSchedule")
+    assert refusal(glue.start_crawler_schedule, CrawlerName=db)[0].startswith("NoSchedule")
 
     glue.delete_crawler(Name=db)
-    assert refusal(glue.get_crawler, Name=db).startswith("EntityNotFound")
+    assert refusal(glue.get_crawler, Name=db)[0].startswith("EntityNotFound")
     glue.create_crawler(**settings(db, "s3://lake/raw/"))
     assert glue.get_tags(ResourceArn=f"arn:aws:glue:us-east-1::crawler/{db}")["Tags"] == {}
 
@@ -82,7 +76,7 @@ def test_a_definition_comes_back_and_an_update_keeps_the_rest(glue, db):
     ],
 )
 def test_what_cannot_work_is_refused_by_name(glue, change, message):
-    answer = refusal(glue.create_crawler, **settings("refused", "s3://a/b") | change)
+    answer = ": ".join(refusal(glue.create_crawler, **settings("refused", "s3://a/b") | change))
     assert answer.startswith("InvalidInputException")
     assert message in answer
 
@@ -94,7 +88,7 @@ def test_classifiers(glue, db):
     assert (stored["Delimiter"], stored["QuoteSymbol"], stored["ContainsHeader"]) == ("~", "'", "PRESENT")
     assert {"CsvClassifier": stored} in glue.get_classifiers()["Classifiers"]
     glue.delete_classifier(Name=db)
-    assert "JSON classifiers" in refusal(glue.create_classifier, JsonClassifier={"Name": db, "JsonPath": "$.a"})
+    assert "JSON classifiers" in refusal(glue.create_classifier, JsonClassifier={"Name": db, "JsonPath": "$.a"})[1]
 
 
 def test_history_and_metrics(skep, glue, db):
@@ -160,13 +154,13 @@ def test_runs_do_not_overlap_and_can_be_stopped(stuck):
     server, child = stuck
     glue = server.glue()
     assert glue.get_crawler(Name="slow")["Crawler"]["State"] == "RUNNING"
-    assert refusal(glue.start_crawler, Name="slow").startswith("CrawlerRunning")
-    assert refusal(glue.delete_crawler, Name="slow").startswith("CrawlerRunning")
-    assert refusal(glue.update_crawler, Name="slow", TablePrefix="x").startswith("CrawlerRunning")
+    assert refusal(glue.start_crawler, Name="slow")[0].startswith("CrawlerRunning")
+    assert refusal(glue.delete_crawler, Name="slow")[0].startswith("CrawlerRunning")
+    assert refusal(glue.update_crawler, Name="slow", TablePrefix="x")[0].startswith("CrawlerRunning")
     glue.stop_crawler(Name="slow")
     assert last_crawl(glue, "slow")["Status"] == "CANCELLED"
     assert has_ended(child)
-    assert refusal(glue.stop_crawler, Name="slow").startswith("CrawlerNotRunning")
+    assert refusal(glue.stop_crawler, Name="slow")[0].startswith("CrawlerNotRunning")
 
 
 def test_a_crashed_child_fails_only_its_run(stuck):

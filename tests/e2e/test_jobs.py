@@ -12,6 +12,7 @@ import pytest
 import yaml
 from botocore.exceptions import ClientError
 
+from support.aws import refusal
 from support.loopback import safe_environment, wait_until
 from support.rest import Rest
 from support.skep import BINARY, PROJECT
@@ -78,12 +79,6 @@ class Lake:
 @pytest.fixture
 def lake(skep):
     return Lake(skep)
-
-
-def refusal(call, **members):
-    with pytest.raises(ClientError) as caught:
-        call(**members)
-    return caught.value.response["Error"]["Code"], caught.value.response["Error"]["Message"]
 
 
 def states(runs):

@@ -7,7 +7,7 @@
  * @param {Child} child
  * @returns {(Node | string)[]}
  */
-export function nodesOf(child) {
+function nodesOf(child) {
   if (Array.isArray(child)) return child.flatMap(nodesOf);
   return child ? [/** @type {Node | string} */ (child)] : [];
 }
