@@ -71,14 +71,14 @@ bool __wrap_child_run(const Child *child, Buffer *output, Error *error)
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 /* Nothing here has to outlast a power cut, and waiting for the disk would take most of the time. */
-int fsync(int descriptor)
+int fsync(int fd)
 {
-    return descriptor < 0 ? -1 : 0;
+    return fd < 0 ? -1 : 0;
 }
 
-int fdatasync(int descriptor)
+int fdatasync(int fildes)
 {
-    return fsync(descriptor);
+    return fsync(fildes);
 }
 
 void stage_require(bool holds, const char *what, Bytes evidence)
