@@ -43,9 +43,11 @@ static bool run_databases(Invocation *invocation)
         return print_json(reply);
     Grid grid = {.arena = invocation->arena};
     grid_row(&grid, "NAME", "LOCATION", "COMMENT");
-    json_array_foreach (json_object_get(reply, "DatabaseList"), i, database)
-        grid_row(&grid, member_text(database, "Name"), member_text(database, "LocationUri"),
+    json_array_foreach (json_object_get(reply, "DatabaseList"), i, database) {
+        const char *location = member_text(database, "LocationUri");
+        grid_row(&grid, member_text(database, "Name"), location ? location : "(in the warehouse)",
                  member_text(database, "Description"));
+    }
     grid_print(&grid);
     return true;
 }

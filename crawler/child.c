@@ -180,9 +180,10 @@ int crawl_child_main(void)
         wire_encode(&buffer, &crawl_manifest_shape, &manifest, WIRE_STORED);
         ok = child_write_output(buffer_bytes(&buffer), &error);
     }
-    if (ok)
+    /* A look at a few folders goes to a job's log, where this would pass for the job's memory. */
+    if (ok && !(plan.targets.count && plan.targets.items->only_folders.count))
         log_peak_memory();
-    else
+    if (!ok)
         fprintf(stderr, "%s\n", g_strdelimit(error.message, "\n", ' '));
     buffer_release(&buffer);
     arena_release(&arena);

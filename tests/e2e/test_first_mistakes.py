@@ -66,6 +66,12 @@ def test_the_usual_other_spellings_work(skep, db, job):
     assert db not in skep.cli("jobs").stdout
 
 
+def test_a_database_without_a_location_says_where_it_lies(skep, db):
+    skep.cli("apply", "-", input=f"databases: [{{name: {db}_new}}]")
+    [line] = [line for line in skep.cli("databases").stdout.splitlines() if line.startswith(f"{db}_new ")]
+    assert "(in the warehouse)" in line
+
+
 def test_a_mistyped_name_gets_the_right_one(skep, db, job, tmp_path):
     file = write(tmp_path, {"job.yaml": job}) / "job.yaml"
     skep.cli("apply", file)
