@@ -122,7 +122,7 @@ def test_dirty_rows_of_each_format_are_quarantined_alike(lakehouse):
     )
     lakehouse.put("j", "p=2/x.json.gz", gzip.compress(b'{"id":5,"d":"x","new":1}\n{"id":6,"ID":7}\n{"v":"\xe9"}\n'))
     lakehouse.declare("c", "csv", columns, csv={"header": True, "quote": '"'})
-    lakehouse.put("c", "a.csv", 'id,v,d\n10,"a,""b""",2026-01-02\n\nx,b,\n11,c,,9\nid,v,d\n12,"e"f,\n13,g\n')
+    lakehouse.put("c", "a.csv", 'id,v,d\n10,"a,""b""",2026-01-02\n\nx,b,\n11,c,,9\nid,v,d\n12,"e"f,\n13,g\n,,\n , \n')
     lakehouse.put("c", "b.csv", "V, D, ID\nh, 2026/01/03, 14\n")
     lakehouse.put("j", "p=2/y.json", '[{"id":7},{"id":"}"}]\n[]\n[{"id":8},{"id":9}\n[1]\n')
     lakehouse.declare("m", "json", columns, json={"multi_line": True})

@@ -10,6 +10,7 @@ from selenium.webdriver.support.select import Select
 from showcase import HTML, HTML_NAME, apply
 
 from support.access import new_key
+from support.pipeline import LocalStore, Pipeline
 from support.rest import Rest
 
 ROWS = "main tbody tr"
@@ -158,6 +159,15 @@ def test_a_job_has_its_definition_its_charts_and_its_runs(user, demo):
     user.open(demo.pages["gate"])
     assert "nothing was published" in user.text(".callout")
     assert user.text(".entry.bad").startswith('IsUnique "country"')
+
+
+def test_a_run_warns_of_a_folder_that_it_left_out(newcomer, empty_skep):
+    pipeline = Pipeline(empty_skep, LocalStore(empty_skep.lake))
+    pipeline.declare("parts", "json", {"id": "bigint", "v": "string"}, partition_by={"p": "string"})
+    pipeline.land((1, "a", "x"), key="late/a.json", table="parts")
+    pipeline.job("out", source={"table": "d.parts"})
+    newcomer.open(f"#/runs/{pipeline.run('out')['Id']}")
+    assert "d.parts folder 'late' is not read" in newcomer.card("Warnings")
 
 
 def test_a_crawler_has_its_next_run_and_a_crawl_its_drift(user):

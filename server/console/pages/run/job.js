@@ -33,10 +33,18 @@ function input({ Sources }) {
     ["Files", (source) => count(source.Files), "number"],
     ["Size", (source) => bytes(source.Bytes), "number"],
   ]);
-  const warnings = Sources.flatMap(({ Table, Warnings = [] }) =>
-    Warnings.map((warning) => h("p", "muted", `In ${Table}, ${warning}`)),
-  );
-  return card({ title: "Read" }, sources, ...warnings);
+  return card({ title: "Read" }, sources);
+}
+
+/** @param {RunReport} report */
+function warnings({ Sources }) {
+  const all = Sources.flatMap(({ Table, Warnings = [] }) => Warnings.map((text) => ({ Table, text })));
+  if (!all.length) return null;
+  const rows = grid(all, [
+    ["Table", (warning) => tableLink(warning.Table)],
+    ["Warning", (warning) => warning.text],
+  ]);
+  return card({ title: "Warnings" }, rows);
 }
 
 /** @param {RunReport} report */
@@ -79,7 +87,7 @@ function preview({ Columns = [], Preview = [] }) {
  * @returns {import("../run.js").Findings}
  */
 export function jobFindings({ Report: report }) {
-  if (!report || report.Empty) return { figures: [], cards: null, phases: report?.PhaseMilliseconds };
+  if (!report || report.Empty) return { figures: [], cards: report && warnings(report), phases: report?.PhaseMilliseconds };
   return {
     figures: [
       ["Rows read", report.RowsIn > 0 && brief(report.RowsIn)],
@@ -88,7 +96,7 @@ export function jobFindings({ Report: report }) {
       ["Data written", report.Committed && bytes(report.BytesOut)],
       ["Rows rejected", report.RowsRejected > 0 && brief(report.RowsRejected)],
     ],
-    cards: [quality(report), drift(report), input(report), output(report), preview(report)],
+    cards: [quality(report), drift(report), warnings(report), input(report), output(report), preview(report)],
     phases: report.PhaseMilliseconds,
   };
 }
