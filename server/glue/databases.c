@@ -2,7 +2,6 @@
 #include "catalog/databases.h"
 #include "catalog/tags.h"
 #include "server/glue/common.h"
-#include "server/glue/lengths.h"
 
 enum { LARGEST_PAGE = 100 };
 
@@ -24,8 +23,6 @@ static bool create_database(ApiCall *call)
 {
     const Request *request = call->request;
     Context *context = call->context;
-    if (!check_database_lengths(call, NULL, request->input))
-        return false;
     if (request->tags.count == 0)
         return database_create(context, request->input);
     return ATOMICALLY(context, database_create(context, request->input) &&
@@ -66,8 +63,7 @@ static bool update_database(ApiCall *call)
     const char *name = request->input->name;
     if (name && !text_equal(text_lower(arena, name), text_lower(arena, request->database)))
         return api_fail(call, ERROR_INVALID_ARGUMENT, "database %s cannot be renamed to %s", request->database, name);
-    return check_database_lengths(call, request->database, request->input) &&
-           database_alter(call->context, request->database, request->input);
+    return database_alter(call->context, request->database, request->input);
 }
 
 /* Glue always takes the tables along. Over REST, one stray DELETE should not. */

@@ -3,7 +3,6 @@
 #include "catalog/partitions.h"
 #include "catalog/tables.h"
 #include "server/glue/common.h"
-#include "server/glue/lengths.h"
 #include "server/glue/partition_path.h"
 
 enum { LARGEST_BATCH = 100, LARGEST_DELETION = 25 };
@@ -44,8 +43,7 @@ static bool add(ApiCall *call, Partitions *partitions, AddPartitionsOptions opti
 {
     const Request *request = call->request;
     EACH (partition, *partitions)
-        if (!check_values(call, partition->values) ||
-            !check_partition_lengths(call, request->database, request->table, (Strings){0}, partition))
+        if (!check_values(call, partition->values))
             return false;
     return partitions_add(call->context, request->database, request->table, partitions, options);
 }
@@ -80,8 +78,6 @@ static bool update(ApiCall *call, Strings values, Partition *input)
     const Request *request = call->request;
     if (input->values.count == 0)
         input->values = values;
-    if (!check_partition_lengths(call, request->database, request->table, values, input))
-        return false;
     if (shape_equal(&strings_shape, &values, &input->values))
         return partitions_alter(call->context, request->database, request->table,
                                 (Partitions){.items = input, .count = 1}, (AlterPartitionsOptions){0});

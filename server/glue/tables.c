@@ -3,7 +3,6 @@
 #include "catalog/databases.h"
 #include "catalog/declared_indexes.h"
 #include "server/glue/common.h"
-#include "server/glue/lengths.h"
 #include "server/glue/patterns.h"
 
 enum { LARGEST_PAGE = 100, LARGEST_BATCH = 100 };
@@ -56,7 +55,7 @@ static bool check_input(ApiCall *call)
                         request->table, table->name);
     table->database = request->database;
     table->pinned = false;
-    return check_table_lengths(call, table);
+    return true;
 }
 
 static bool declare_indexes(Context *context, const Table *table, void *data)

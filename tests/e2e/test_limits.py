@@ -212,36 +212,7 @@ def test_a_message_or_a_reply_without_room_is_refused(start_skep):
     assert client.get_all_databases() == ["default"]
 
 
-@pytest.mark.parametrize(
-    ("path", "most"),
-    [
-        ("Description", 2048),
-        ("Owner", 255),
-        ("ViewOriginalText", 409_600),
-        ("Parameters.key", 512_000),
-        ("StorageDescriptor.Location", 2056),
-        ("StorageDescriptor.InputFormat", 128),
-        ("StorageDescriptor.Columns.0.Comment", 255),
-        ("PartitionKeys.0.Comment", 255),
-    ],
-)
-def test_glue_has_the_length_limits_of_aws(rest, db, path, most):
-    def with_text(name, length):
-        whole = part = definition(name, keys="n:int", Parameters={})
-        *parents, last = path.split(".")
-        for key in parents:
-            part = part[int(key) if key.isdigit() else key]
-        part[last] = "s3://b/" + "é" * (length - 7)
-        return whole
-
-    assert rest.glue("CreateTable", {"DatabaseName": db, "TableInput": with_text("t", most)}).status == 200
-    for operation, name in (("CreateTable", "u"), ("UpdateTable", "t")):
-        _, kind, cause = rest.glue(operation, {"DatabaseName": db, "TableInput": with_text(name, most + 1)}).fault()
-        assert kind == "ValidationException" and f"limit of {most} characters" in cause
-    rest("POST", f"/v1/databases/{db}/tables", with_text("u", most + 1))
-
-
-def test_glue_hands_back_longer_text_that_thrift_stored(client, rest, db):
+def test_glue_takes_longer_text_than_aws_does(client, rest, db):
     long = table(db, keys="n:int", parameters={"k" * 300: "v" * 600_000})
     long.sd.cols[0].comment = "c" * 4000
     client.create_table(long)
@@ -262,8 +233,7 @@ def test_glue_hands_back_longer_text_that_thrift_stored(client, rest, db):
         ("CreatePartition", names | {"PartitionInput": second}, "PartitionInput"),
     ):
         longer = request | {member: request[member] | {"Parameters": {"n" * 256: "new"}}}
-        assert "a key of Parameters" in rest.glue(operation, longer).fault()[2]
-        assert rest.glue(operation, request).status == 200
+        assert rest.glue(operation, longer).status == 200
 
 
 def test_the_documented_defaults_are_the_real_ones(skep):
