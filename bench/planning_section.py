@@ -1,5 +1,6 @@
 """Whole queries: Spark and Trino on a table of 100,000 partitions, with skep or Hive as the metastore."""
 
+import os
 import statistics
 import time
 from collections.abc import Callable
@@ -7,7 +8,7 @@ from itertools import batched
 
 import report
 import spark
-from dataset import BATCH, DATABASE, EVENTS, SHARDS, Table, day, scattered, values
+from dataset import ALL, BATCH, DATABASE, EVENTS, SHARDS, Table, day, scattered, values
 from metastores import TITLES, Metastore, metastore
 from settings import SKEP, Settings
 from support import hive
@@ -17,7 +18,7 @@ from wire import Connections, expect
 
 HIVE = "hive2"  # Spark's own client needs calls that Hive 4.0.1 has dropped
 DAYS = 100_000 // SHARDS
-WARM_UPS, TIMED = 5, 5
+WARM_UPS, TIMED = 3, 3
 TABLE = f"{DATABASE}.{EVENTS}"
 CONDITIONS: dict[str, Callable[[int], str]] = {
     f"one day ({SHARDS} partitions)": lambda n: f"dt = '{day(scattered(n, DAYS))}'",
@@ -35,14 +36,44 @@ def medians(seconds: list[float]) -> list[float]:
     return [statistics.median(times[WARM_UPS:]) for times in batched(seconds, WARM_UPS + TIMED, strict=True)]
 
 
+def copy_first_day(hive_server: ApacheHive) -> None:
+    """Hive 2.3 needs eight minutes to add so many partitions, so PostgreSQL copies the rows of one day's."""
+    ids = {"SERDE_ID", "SD_ID", "PART_ID"}
+    owners = {
+        "SERDES": '"SERDE_ID" IN (SELECT "SERDE_ID" FROM "SDS" JOIN "PARTITIONS" USING ("SD_ID"))',
+        "SERDE_PARAMS": '"SERDE_ID" IN (SELECT "SERDE_ID" FROM "SDS" JOIN "PARTITIONS" USING ("SD_ID"))',
+        "SDS": '"SD_ID" IN (SELECT "SD_ID" FROM "PARTITIONS")',
+        "PARTITIONS": "true",
+        "PARTITION_KEY_VALS": "true",
+        "PARTITION_PARAMS": "true",
+    }
+    shifted = ", ".join(f"'{name}', (old ->> '{name}')::bigint + n * 1000" for name in sorted(ids))
+    copied = f"replace(old::text, '{day(0)}', (date '{day(0)}' + n)::text)::jsonb || jsonb_build_object({shifted})"
+    hive_server.run_sql(
+        "".join(
+            f'INSERT INTO "{name}" SELECT new.* FROM (SELECT to_jsonb(t) AS old FROM "{name}" t WHERE {owned}) AS day, '
+            f'generate_series(1, {DAYS - 1}) AS n, jsonb_populate_record(NULL::"{name}", {copied}) AS new;\n'
+            for name, owned in owners.items()
+        )
+    )
+    hive_server.analyze()
+
+
 def load(server: Metastore, table: Table) -> None:
+    partitions = [table.partition(values(n)) for n in range(DAYS * SHARDS)]
     with Connections(server.thrift_port, 2) as connections:
         connections.client.create_database(hive.database(DATABASE))
         connections.client.create_table(table.struct)
-        partitions = (table.partition(values(n)) for n in range(DAYS * SHARDS))
-        connections.call_all("add_partitions", ([batch] for batch in batched(partitions, BATCH, strict=True)))
-    if isinstance(server, ApacheHive):
-        server.analyze()
+        if isinstance(server, ApacheHive):
+            connections.client.add_partitions(partitions[:SHARDS])
+            copy_first_day(server)
+        else:
+            connections.call_all("add_partitions", ([batch] for batch in batched(partitions, BATCH, strict=True)))
+        last = connections.client.get_partitions_by_filter(DATABASE, EVENTS, f'dt = "{day(DAYS - 1)}"', ALL)
+        places = sorted(partition.sd.location for partition in last)
+        expect(places == [partition.sd.location for partition in partitions[-SHARDS:]], "the last day's partitions")
+        expect(len(connections.client.get_partition_names(DATABASE, EVENTS, ALL)) == len(partitions), "all partitions")
+    os.sync()
 
 
 def time_trino(server: Metastore) -> list[float]:

@@ -41,6 +41,9 @@ class ApacheHive(Server):
 
     def analyze(self) -> None:
         """Gives PostgreSQL's planner the statistics that it would gather by itself some time after a bulk load."""
+        self.run_sql("VACUUM ANALYZE;\nCHECKPOINT;\n")
+
+    def run_sql(self, script: str) -> None:
         connection = f"host={HOST} port={self.postgres_port} user=hive dbname=postgres"
-        commands = ["--command", "VACUUM ANALYZE", "--command", "CHECKPOINT"]
-        subprocess.run(["psql", "--quiet", "--no-psqlrc", *commands, connection], check=True)
+        command = ["psql", "--quiet", "--no-psqlrc", "--set", "ON_ERROR_STOP=1", connection]
+        subprocess.run(command, input=script, text=True, check=True)
