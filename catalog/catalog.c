@@ -5,13 +5,13 @@
 #include "catalog/backup/schedule.h"
 #include "catalog/backup/state_file.h"
 #include "catalog/commit/commit.h"
-#include "catalog/databases.h"
-#include "catalog/folder_backlog.h"
+#include "catalog/folders/folder_backlog.h"
 #include "catalog/internal.h"
 #include "catalog/locks.h"
-#include "catalog/read_only.h"
+#include "catalog/objects/databases.h"
 #include "catalog/routines.h"
-#include "catalog/sizes.h"
+#include "catalog/state/read_only.h"
+#include "catalog/totals/sizes.h"
 #include "storage/folders.h"
 
 #include <errno.h>

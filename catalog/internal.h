@@ -2,12 +2,12 @@
 #pragma once
 
 #include "catalog/catalog.h"
-#include "catalog/census.h"
 #include "catalog/commit/holds.h"
 #include "catalog/commit/marks.h"
-#include "catalog/leases.h"
-#include "catalog/sql.h"
-#include "catalog/store.h"
+#include "catalog/folders/leases.h"
+#include "catalog/state/sql.h"
+#include "catalog/state/store.h"
+#include "catalog/totals/census.h"
 
 typedef struct Backups Backups;
 typedef struct Scheduler Scheduler;

@@ -1,10 +1,10 @@
 /* The catalog's own housekeeping. */
 #include "base/log.h"
 #include "catalog/events.h"
-#include "catalog/folder_work.h"
+#include "catalog/folders/folder_work.h"
 #include "catalog/internal.h"
+#include "catalog/partitions/sweep.h"
 #include "catalog/routines.h"
-#include "catalog/sweep.h"
 
 #include <malloc.h>
 

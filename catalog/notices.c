@@ -3,8 +3,8 @@
 
 #include "catalog/events.h"
 #include "catalog/internal.h"
-#include "catalog/partitions.h"
-#include "catalog/tables.h"
+#include "catalog/objects/tables.h"
+#include "catalog/partitions/partitions.h"
 
 const Shape notice_shape = STRUCT_SHAPE(Notice,
     FIELD(Notice, 1, replaces, &bool_shape),

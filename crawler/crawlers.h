@@ -1,9 +1,9 @@
-/* Stored crawlers and classifiers, and starting crawls. A crawl is a run (catalog/runs.h) whose summary is a
+/* Stored crawlers and classifiers, and starting crawls. A crawl is a run (catalog/runs/runs.h) whose summary is a
  * CrawlSummary and whose result is a CrawlReport. */
 #pragma once
 
-#include "catalog/definitions.h"
-#include "catalog/scheduler.h"
+#include "catalog/runs/definitions.h"
+#include "catalog/runs/scheduler.h"
 #include "crawler/definition.h"
 #include "crawler/report.h"
 

@@ -1,7 +1,7 @@
 /* Builds the tree of a target's folders while it is listed, and then cuts it into tables. */
 #include "crawler/layout.h"
 
-#include "catalog/scheduler.h"
+#include "catalog/runs/scheduler.h"
 #include "crawler/formats/table_formats.h"
 #include "crawler/glob.h"
 #include "schema/wire.h"

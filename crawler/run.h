@@ -1,7 +1,7 @@
 /* The server's part of a crawl: see crawler/plan.h. */
 #pragma once
 
-#include "catalog/scheduler.h"
+#include "catalog/runs/scheduler.h"
 #include "crawler/plan.h"
 
 MUST_CHECK bool crawl_plan(Context *context, Crawler *crawler, CrawlPlan *plan);
@@ -12,6 +12,6 @@ MUST_CHECK bool crawl_plan_folders(Context *context, const Table *table, Strings
  * or a stop between two leaves a catalog that the next crawl completes. Fills the report even if it fails. */
 MUST_CHECK bool crawl_commit(Context *context, ActiveRun *active, const Crawler *crawler, CrawlManifest *manifest,
                              CrawlReport *report);
-/* After that, unless it was a dry run: notes each table's drift and size, for catalog/overview.h. */
+/* After that, unless it was a dry run: notes each table's drift and size, for catalog/totals/overview.h. */
 MUST_CHECK bool crawl_remember_tables(Context *context, int64_t run, const Crawler *crawler,
                                       const CrawlManifest *manifest);

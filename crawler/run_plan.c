@@ -1,8 +1,8 @@
 /* Writes down what the catalog knows of a crawler's targets. */
 #include "catalog/commit/commit.h"
-#include "catalog/crawl_memory.h"
-#include "catalog/partition_cursor.h"
-#include "catalog/tables.h"
+#include "catalog/objects/tables.h"
+#include "catalog/partitions/partition_cursor.h"
+#include "catalog/runs/crawl_memory.h"
 #include "crawler/crawlers.h"
 #include "crawler/run.h"
 #include "schema/wire.h"

@@ -1,5 +1,5 @@
 /* The `databases` section. A declaration is a Database with only the mentioned members set. */
-#include "catalog/databases.h"
+#include "catalog/objects/databases.h"
 
 #include "definitions/section.h"
 

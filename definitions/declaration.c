@@ -1,7 +1,7 @@
 /* Turns tables into declarations, and declarations into tables. */
 #include "definitions/declaration.h"
 
-#include "catalog/versions.h"
+#include "catalog/objects/versions.h"
 #include "definitions/section.h"
 #include "schema/types.h"
 #include "schema/views.h"

@@ -1,7 +1,7 @@
 /* Writes what the catalog holds as a definition file. */
 #include "catalog/commit/commit.h"
-#include "catalog/databases.h"
-#include "catalog/tables.h"
+#include "catalog/objects/databases.h"
+#include "catalog/objects/tables.h"
 #include "definitions/crawlers.h"
 #include "definitions/declaration.h"
 #include "definitions/definitions.h"

@@ -3,8 +3,8 @@
 #include "definitions/jobs.h"
 
 #include "base/cron.h"
-#include "catalog/databases.h"
-#include "catalog/tables.h"
+#include "catalog/objects/databases.h"
+#include "catalog/objects/tables.h"
 #include "definitions/job_yaml.h"
 #include "definitions/section.h"
 #include "engine/stored.h"

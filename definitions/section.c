@@ -1,7 +1,7 @@
 /* What the sections share. */
 #include "definitions/section.h"
 
-#include "catalog/rules.h"
+#include "catalog/objects/rules.h"
 
 Parameters parameters_declare(Arena *arena, Parameters parameters, Parameters declared)
 {

@@ -2,13 +2,13 @@
  *
  * A plan builds the table that the declaration would make, and compares what a file could say of that with what it
  * could say of the stored one. So a second apply finds nothing to do, whatever else engines keep in the table. */
-#include "catalog/tables.h"
+#include "catalog/objects/tables.h"
 
 #include "catalog/commit/commit.h"
-#include "catalog/databases.h"
-#include "catalog/partition_cursor.h"
-#include "catalog/partitions.h"
-#include "catalog/repair.h"
+#include "catalog/objects/databases.h"
+#include "catalog/partitions/partition_cursor.h"
+#include "catalog/partitions/partitions.h"
+#include "catalog/partitions/repair.h"
 #include "definitions/risks.h"
 #include "definitions/section.h"
 #include "storage/folders.h"

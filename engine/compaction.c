@@ -2,9 +2,9 @@
  *
  * Only files that the same bookmarks have consumed are merged, and the result takes their place there. A slot is
  * repointed whole, so the files that are not merged are copied to its hidden folder as they are. */
-#include "catalog/partition_cursor.h"
-#include "catalog/scheduler.h"
-#include "catalog/tables.h"
+#include "catalog/objects/tables.h"
+#include "catalog/partitions/partition_cursor.h"
+#include "catalog/runs/scheduler.h"
 #include "engine/delivery.h"
 #include "engine/sources.h"
 

@@ -3,7 +3,7 @@
 
 #include "base/files.h"
 #include "catalog/commit/marks.h"
-#include "catalog/scheduler.h"
+#include "catalog/runs/scheduler.h"
 
 /* Between these, a run can be stopped. */
 enum { UPLOAD_STEP_FILES = 64 };

@@ -2,7 +2,7 @@
  * order is safe. A run that another writer gets in the way of, before its commit, starts over. */
 #include "engine/run.h"
 
-#include "catalog/scheduler.h"
+#include "catalog/runs/scheduler.h"
 #include "engine/delivery.h"
 #include "engine/quality/dqdl.h"
 #include "engine/sources.h"

@@ -1,6 +1,6 @@
 /* One run of a job, a compaction or a ruleset, from choosing its input to publishing its output.
  *
- * Each is called from a Runner's `work` (catalog/scheduler.h), with its context and its ActiveRun, and outside any
+ * Each is called from a Runner's `work` (catalog/runs/scheduler.h), with its context and its ActiveRun, and outside any
  * transaction. Each fills its report as far as it got, even if it fails. When runs start, whether they are retried and
  * where their reports are kept is the caller's business. */
 #pragma once

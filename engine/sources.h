@@ -1,8 +1,8 @@
 /* Chooses the files that a run reads, and works out how its bookmarks move if it commits. */
 #pragma once
 
-#include "catalog/bookmarks.h"
 #include "catalog/commit/holds.h"
+#include "catalog/runs/bookmarks.h"
 #include "engine/run.h"
 
 typedef struct {

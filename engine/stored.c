@@ -2,8 +2,8 @@
 #include "engine/stored.h"
 
 #include "base/cron.h"
-#include "catalog/bookmarks.h"
-#include "catalog/follow_ups.h"
+#include "catalog/runs/bookmarks.h"
+#include "catalog/runs/follow_ups.h"
 #include "engine/quality/dqdl.h"
 #include "schema/json.h"
 

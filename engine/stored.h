@@ -1,7 +1,7 @@
-/* Jobs, scheduled compactions and rulesets, as the catalog keeps them (catalog/definitions.h). */
+/* Jobs, scheduled compactions and rulesets, as the catalog keeps them (catalog/runs/definitions.h). */
 #pragma once
 
-#include "catalog/definitions.h"
+#include "catalog/runs/definitions.h"
 #include "engine/run.h"
 
 #define RULESET_KIND "ruleset"

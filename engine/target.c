@@ -2,9 +2,9 @@
 #include "engine/target.h"
 
 #include "catalog/commit/marks.h"
-#include "catalog/databases.h"
-#include "catalog/discovery.h"
-#include "catalog/tables.h"
+#include "catalog/objects/databases.h"
+#include "catalog/objects/tables.h"
+#include "catalog/partitions/discovery.h"
 #include "engine/sources.h"
 #include "schema/partition_name.h"
 #include "schema/widen.h"

@@ -3,7 +3,7 @@
 
 #include "base/child.h"
 #include "base/log.h"
-#include "catalog/scheduler.h"
+#include "catalog/runs/scheduler.h"
 #include "schema/wire.h"
 #include "storage/folders.h"
 

@@ -1,4 +1,4 @@
--- Tables that are gone, and whose partitions' rows are still to be swept (catalog/sweep.h). No id is used twice.
+-- Tables that are gone, and whose partitions' rows are still to be swept (catalog/partitions/sweep.h). No id is used twice.
 CREATE TABLE dropped_tables (id INTEGER PRIMARY KEY) STRICT;
 
 -- Renaming or dropping a table looks only at the partitions that have a location of their own.

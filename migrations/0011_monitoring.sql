@@ -1,4 +1,4 @@
--- What metrics and webhooks need to know of runs (catalog/run_figures.h, catalog/deliveries.h). Times are in
+-- What metrics and webhooks need to know of runs (catalog/runs/run_figures.h, catalog/runs/deliveries.h). Times are in
 -- milliseconds. The first two tables are apart from `runs`, where a day of empty runs would push out all else.
 
 CREATE TABLE run_tallies (

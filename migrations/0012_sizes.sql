@@ -1,6 +1,6 @@
 -- Running totals of each table, and what crawls last found in it, so that no overview has to read partitions.
 
--- catalog/sizes.h. Times are in seconds.
+-- catalog/totals/sizes.h. Times are in seconds.
 CREATE TABLE table_sizes (
     table_id INTEGER PRIMARY KEY REFERENCES tables (id) ON DELETE CASCADE,
     change_time INTEGER NOT NULL, -- of the totals
@@ -24,7 +24,7 @@ CREATE TABLE size_history (
 CREATE TABLE uncounted_tables (table_id INTEGER PRIMARY KEY) STRICT;
 INSERT INTO uncounted_tables SELECT id FROM tables;
 
--- catalog/last_crawls.h
+-- catalog/totals/last_crawls.h
 CREATE TABLE last_crawls (
     table_id INTEGER PRIMARY KEY REFERENCES tables (id) ON DELETE CASCADE,
     crawler TEXT,

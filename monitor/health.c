@@ -2,9 +2,9 @@
 #include "monitor/health.h"
 
 #include "base/median.h"
-#include "catalog/overview.h"
-#include "catalog/sizes.h"
-#include "catalog/tables.h"
+#include "catalog/objects/tables.h"
+#include "catalog/totals/overview.h"
+#include "catalog/totals/sizes.h"
 #include "crawler/crawlers.h"
 #include "engine/stored.h"
 

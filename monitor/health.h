@@ -1,7 +1,7 @@
 /* How each job, crawler and scheduled compaction is doing against its own past. */
 #pragma once
 
-#include "catalog/run_figures.h"
+#include "catalog/runs/run_figures.h"
 
 /* So many earlier runs make a baseline. */
 enum { FEWEST_FOR_BASELINE = 5 };
@@ -11,7 +11,7 @@ typedef struct {
     MaybeInt usual; /* the median of the successful runs before that one */
 } Trend;
 
-/* By the rule in catalog/overview.h. */
+/* By the rule in catalog/totals/overview.h. */
 typedef struct {
     const char *table;
     int64_t last_data_time; /* in seconds since 1970, or 0 */

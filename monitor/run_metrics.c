@@ -3,7 +3,7 @@
 #include "monitor/run_metrics.h"
 
 #include "base/metrics.h"
-#include "catalog/scheduler.h"
+#include "catalog/runs/scheduler.h"
 #include "monitor/health.h"
 
 #include <glib.h>

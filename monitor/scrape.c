@@ -5,7 +5,7 @@
 #include "base/metrics.h"
 #include "base/version.h"
 #include "catalog/backup/schedule.h"
-#include "catalog/census.h"
+#include "catalog/totals/census.h"
 #include "monitor/run_metrics.h"
 #include "monitor/webhooks.h"
 

@@ -1,11 +1,11 @@
-/* The threads that empty the outbox (catalog/deliveries.h). */
+/* The threads that empty the outbox (catalog/runs/deliveries.h). */
 #include "monitor/webhooks.h"
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/metrics.h"
 #include "base/version.h"
-#include "catalog/read_only.h"
+#include "catalog/state/read_only.h"
 #include "monitor/incident.h"
 
 #include <curl/curl.h>

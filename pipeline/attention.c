@@ -1,8 +1,8 @@
 /* Gathers concerns from the last runs and from the catalog's totals. */
 #include "pipeline/attention.h"
 
-#include "catalog/overview.h"
-#include "catalog/tables.h"
+#include "catalog/objects/tables.h"
+#include "catalog/totals/overview.h"
 #include "crawler/crawlers.h"
 #include "pipeline/triggers.h"
 

@@ -1,12 +1,12 @@
 /* What needs attention now. An entry goes once its cause has: the next run succeeds, data arrives, files are merged. */
 #pragma once
 
-#include "catalog/sizes.h"
+#include "catalog/totals/sizes.h"
 
 typedef enum {
     CONCERN_FAILED_GATE = 1, /* a job's last run, or a table's last evaluation, had a quality rule fail */
     CONCERN_FAILED_RUN,      /* a last run failed otherwise, or timed out */
-    CONCERN_DRIFT,           /* these three are as in catalog/overview.h */
+    CONCERN_DRIFT,           /* these three are as in catalog/totals/overview.h */
     CONCERN_STALE,
     CONCERN_SMALL_FILES,
 } ConcernKind;

@@ -1,5 +1,5 @@
 /* A run of a stored job: finds what to run and with which arguments, and decides whether a failure is retried. */
-#include "catalog/metric_history.h"
+#include "catalog/runs/metric_history.h"
 #include "crawler/crawlers.h"
 #include "definitions/job_yaml.h"
 #include "engine/spark/submit.h"

@@ -1,8 +1,8 @@
 /* Walks the graph of jobs and tables breadth first, so that a graph which is cut short keeps the nearest nodes. */
 #include "pipeline/lineage.h"
 
-#include "catalog/last_crawls.h"
-#include "catalog/tables.h"
+#include "catalog/objects/tables.h"
+#include "catalog/totals/last_crawls.h"
 #include "crawler/crawlers.h"
 #include "pipeline/runs.h"
 

@@ -1,8 +1,8 @@
 /* The records of runs, and the runs of compactions and rulesets. pipeline/job_runs.c has those of jobs. */
 #include "pipeline/runs.h"
 
-#include "catalog/metric_history.h"
-#include "catalog/tables.h"
+#include "catalog/objects/tables.h"
+#include "catalog/runs/metric_history.h"
 
 #include <glib.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Starts and does the runs of jobs, compactions and rulesets, and says what their records hold. */
 #pragma once
 
-#include "catalog/scheduler.h"
+#include "catalog/runs/scheduler.h"
 #include "engine/stored.h"
 
 /* Kinds of run, besides JOB_KIND and COMPACTION_KIND. A dry run is no part of its job's history. */

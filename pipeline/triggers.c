@@ -1,11 +1,11 @@
 /* Stores and fires triggers, and follows runs up.
  *
- * Firing only leaves runs waiting (catalog/follow_ups.h). One whose job or crawler is busy starts when that is free, so
- * data that arrived during a run is not left lying until the next firing. */
+ * Firing only leaves runs waiting (catalog/runs/follow_ups.h). One whose job or crawler is busy starts when that is
+ * free, so data that arrived during a run is not left lying until the next firing. */
 #include "pipeline/triggers.h"
 
 #include "base/log.h"
-#include "catalog/follow_ups.h"
+#include "catalog/runs/follow_ups.h"
 #include "crawler/crawlers.h"
 
 #include <glib.h>

@@ -2,7 +2,7 @@
 #include "server/operations.h"
 
 #include "base/log.h"
-#include "catalog/census.h"
+#include "catalog/totals/census.h"
 #include "server/http/caller.h"
 
 #include <glib.h>

@@ -3,7 +3,7 @@
 
 #include "base/log.h"
 #include "catalog/internal.h"
-#include "catalog/read_only.h"
+#include "catalog/state/read_only.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "catalog/backup/backup.h"
-#include "catalog/connection.h"
-#include "catalog/store.h"
+#include "catalog/state/connection.h"
+#include "catalog/state/store.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Connection, connection_close)
 

@@ -1,14 +1,14 @@
 /* The commit point: one transaction, after which a run's output is certain to appear. */
 #include "base/log.h"
-#include "catalog/claims.h"
 #include "catalog/commit/journal.h"
 #include "catalog/commit/marks.h"
-#include "catalog/databases.h"
-#include "catalog/discovery.h"
-#include "catalog/folder_backlog.h"
-#include "catalog/runs.h"
-#include "catalog/table_rows.h"
-#include "catalog/tables.h"
+#include "catalog/folders/claims.h"
+#include "catalog/folders/folder_backlog.h"
+#include "catalog/objects/databases.h"
+#include "catalog/objects/table_rows.h"
+#include "catalog/objects/tables.h"
+#include "catalog/partitions/discovery.h"
+#include "catalog/runs/runs.h"
 
 /* A table that is laid over the whole warehouse has no claim on the default folders in it. */
 static bool find_home(Context *context, const Table *table, const char **home)

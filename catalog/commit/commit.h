@@ -26,9 +26,9 @@
  * last two. */
 #pragma once
 
-#include "catalog/bookmarks.h"
 #include "catalog/commit/holds.h"
-#include "catalog/partitions.h"
+#include "catalog/partitions/partitions.h"
+#include "catalog/runs/bookmarks.h"
 
 typedef struct {
     const char *location, *place;

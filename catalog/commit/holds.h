@@ -1,5 +1,5 @@
-/* The leases of runs on tables. Unlike those of catalog/leases.h they last for a whole run, and bind only skep's own
- * runs and housekeeping. They live in memory, and are taken before any other lease.
+/* The leases of runs on tables. Unlike those of catalog/folders/leases.h they last for a whole run, and bind only
+ * skep's own runs and housekeeping. They live in memory, and are taken before any other lease.
  *
  * A hold shares the tables that it reads from its beginning, and has those that it writes to itself from hold_write
  * on. It begins only if no chain of holds could then wait for itself, so there is no deadlock. */

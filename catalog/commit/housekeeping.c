@@ -1,8 +1,8 @@
 /* Decides when the work that commits leave behind is done: at start-up, when it is due, and before a drop. */
 #include "base/log.h"
 #include "catalog/commit/journal.h"
+#include "catalog/objects/tables.h"
 #include "catalog/routines.h"
-#include "catalog/tables.h"
 #include "catalog/writers.h"
 
 enum {

@@ -2,10 +2,10 @@
 #include "catalog/commit/journal.h"
 
 #include "catalog/events.h"
-#include "catalog/partitions.h"
-#include "catalog/statistics.h"
-#include "catalog/table_rows.h"
-#include "catalog/tables.h"
+#include "catalog/objects/statistics.h"
+#include "catalog/objects/table_rows.h"
+#include "catalog/objects/tables.h"
+#include "catalog/partitions/partitions.h"
 
 /* clang-format off */
 static const Shape publication_shape = STRUCT_SHAPE(Publication,

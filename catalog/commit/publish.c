@@ -1,7 +1,7 @@
 /* Copies committed files to where their slots point, and registers them. Any of it may be repeated after a crash. */
 #include "catalog/commit/journal.h"
 #include "catalog/commit/marks.h"
-#include "catalog/tables.h"
+#include "catalog/objects/tables.h"
 #include "storage/objects.h"
 
 enum { MOST_TRIES = 3 };

@@ -6,10 +6,10 @@
 #include "base/log.h"
 #include "catalog/commit/journal.h"
 #include "catalog/commit/marks.h"
-#include "catalog/discovery.h"
-#include "catalog/partition_cursor.h"
-#include "catalog/table_rows.h"
-#include "catalog/tables.h"
+#include "catalog/objects/table_rows.h"
+#include "catalog/objects/tables.h"
+#include "catalog/partitions/discovery.h"
+#include "catalog/partitions/partition_cursor.h"
 #include "schema/partition_name.h"
 
 enum { PATIENCE_SECONDS = 20 };

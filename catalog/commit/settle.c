@@ -2,7 +2,7 @@
 #include "base/log.h"
 #include "catalog/commit/journal.h"
 #include "catalog/commit/marks.h"
-#include "catalog/tables.h"
+#include "catalog/objects/tables.h"
 #include "storage/objects.h"
 
 #include <limits.h>

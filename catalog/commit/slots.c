@@ -2,10 +2,10 @@
 #include "catalog/commit/slots.h"
 
 #include "base/tasks.h"
-#include "catalog/discovery.h"
 #include "catalog/internal.h"
-#include "catalog/partition_cursor.h"
-#include "catalog/partitions.h"
+#include "catalog/partitions/discovery.h"
+#include "catalog/partitions/partition_cursor.h"
+#include "catalog/partitions/partitions.h"
 #include "schema/partition_name.h"
 
 enum { OWN_DIGITS = 32 };

@@ -2,7 +2,7 @@
 #include "base/log.h"
 #include "catalog/commit/journal.h"
 #include "catalog/commit/marks.h"
-#include "catalog/discovery.h"
+#include "catalog/partitions/discovery.h"
 #include "storage/folders.h"
 #include "storage/objects.h"
 

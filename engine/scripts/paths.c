@@ -1,7 +1,7 @@
 /* Turns a script's paths into slots. */
 #include "engine/scripts/paths.h"
 
-#include "catalog/scheduler.h"
+#include "catalog/runs/scheduler.h"
 
 typedef struct {
     Arena *arena;

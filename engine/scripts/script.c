@@ -1,7 +1,7 @@
 /* Keeps a running script's sources and sinks, and commits them together. */
 #include "engine/scripts/script.h"
 
-#include "catalog/scheduler.h"
+#include "catalog/runs/scheduler.h"
 #include "engine/compute/source.h"
 #include "engine/delivery.h"
 #include "engine/scripts/paths.h"

@@ -1,7 +1,7 @@
 /* Hands out staging folders to a script's sinks, and turns what Spark left there into commits. */
 #include "engine/scripts/sinks.h"
 
-#include "catalog/discovery.h"
+#include "catalog/partitions/discovery.h"
 #include "engine/sources.h"
 #include "engine/target.h"
 #include "schema/partition_name.h"

@@ -1,7 +1,7 @@
 /* The steps of each kind of plan, on Spark. */
 #include "engine/spark/compute.h"
 
-#include "catalog/scheduler.h"
+#include "catalog/runs/scheduler.h"
 #include "engine/compute/output.h"
 #include "engine/quality/quality.h"
 #include "engine/spark/requests.h"

@@ -2,7 +2,7 @@
 #include "engine/spark/requests.h"
 
 #include "base/members.h"
-#include "catalog/scheduler.h"
+#include "catalog/runs/scheduler.h"
 #include "engine/compute/output.h"
 
 typedef struct {

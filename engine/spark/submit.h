@@ -6,7 +6,7 @@
  * PYTHONPATH. Executors do not have the folder: send what they need with SparkContext.addPyFile. */
 #pragma once
 
-#include "catalog/scheduler.h"
+#include "catalog/runs/scheduler.h"
 
 /* What `skep serve` was told. */
 typedef struct SparkSetup {

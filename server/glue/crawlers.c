@@ -1,7 +1,7 @@
 /* Glue's operations on crawlers and their schedules. server/glue/crawls.c has those on their runs. */
 #include "crawler/crawlers.h"
 
-#include "catalog/tags.h"
+#include "catalog/objects/tags.h"
 #include "server/glue/common.h"
 
 enum { LARGEST_PAGE = 1000, USUAL_PAGE = 100, LARGEST_BATCH = 100 };

@@ -1,6 +1,6 @@
 /* Glue's operations on databases. */
-#include "catalog/databases.h"
-#include "catalog/tags.h"
+#include "catalog/objects/databases.h"
+#include "catalog/objects/tags.h"
 #include "server/glue/common.h"
 
 enum { LARGEST_PAGE = 100 };

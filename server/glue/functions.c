@@ -1,6 +1,6 @@
 /* Glue's operations on user-defined functions. */
-#include "catalog/functions.h"
-#include "catalog/databases.h"
+#include "catalog/objects/functions.h"
+#include "catalog/objects/databases.h"
 #include "server/glue/common.h"
 #include "server/glue/patterns.h"
 

@@ -1,7 +1,7 @@
 /* Finds the operation that X-Amz-Target names. */
 #include "server/glue/glue.h"
 
-#include "catalog/census.h"
+#include "catalog/totals/census.h"
 #include "server/operations.h"
 
 #include <glib.h>

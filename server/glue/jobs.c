@@ -1,5 +1,5 @@
 /* Glue's operations on jobs and their bookmarks. server/glue/job_runs.c has those on their runs. */
-#include "catalog/tags.h"
+#include "catalog/objects/tags.h"
 #include "engine/bookmarks.h"
 #include "pipeline/runs.h"
 #include "server/glue/stored.h"

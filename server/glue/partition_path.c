@@ -1,8 +1,8 @@
 /* Reads partition values from a path. */
 #include "server/glue/partition_path.h"
 
-#include "catalog/partitions.h"
-#include "catalog/tables.h"
+#include "catalog/objects/tables.h"
+#include "catalog/partitions/partitions.h"
 
 #include <glib.h>
 

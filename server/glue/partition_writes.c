@@ -1,7 +1,7 @@
 /* Glue's operations that change partitions, and REST's idempotent PUT. */
-#include "catalog/partition_cursor.h"
-#include "catalog/partitions.h"
-#include "catalog/tables.h"
+#include "catalog/objects/tables.h"
+#include "catalog/partitions/partition_cursor.h"
+#include "catalog/partitions/partitions.h"
 #include "server/glue/common.h"
 #include "server/glue/partition_path.h"
 

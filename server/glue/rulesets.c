@@ -1,5 +1,5 @@
 /* Glue's operations on rulesets. server/glue/evaluations.c has those on their runs and results. */
-#include "catalog/tags.h"
+#include "catalog/objects/tags.h"
 #include "engine/stored.h"
 #include "server/glue/stored.h"
 

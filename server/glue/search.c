@@ -1,6 +1,6 @@
 /* SearchTables: a scan of every database's tables. */
-#include "catalog/databases.h"
-#include "catalog/tables.h"
+#include "catalog/objects/databases.h"
+#include "catalog/objects/tables.h"
 #include "server/glue/common.h"
 
 #include <glib.h>

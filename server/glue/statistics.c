@@ -1,7 +1,7 @@
 /* Glue's operations on column statistics. Glue names the kind of the data, and gives dates in seconds, not days. */
-#include "catalog/statistics.h"
-#include "catalog/partition_cursor.h"
-#include "catalog/tables.h"
+#include "catalog/objects/statistics.h"
+#include "catalog/objects/tables.h"
+#include "catalog/partitions/partition_cursor.h"
 #include "server/glue/common.h"
 #include "server/glue/partition_path.h"
 

@@ -1,7 +1,7 @@
 /* Lists and batches of stored definitions, and the ids of runs. */
 #include "server/glue/stored.h"
 
-#include "catalog/tags.h"
+#include "catalog/objects/tags.h"
 
 #include <glib.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* What the operations on stored definitions and on their runs share. */
 #pragma once
 
-#include "catalog/definitions.h"
-#include "catalog/runs.h"
+#include "catalog/runs/definitions.h"
+#include "catalog/runs/runs.h"
 #include "server/glue/common.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Glue's operations on tables, and on their partition indexes. */
-#include "catalog/tables.h"
-#include "catalog/databases.h"
-#include "catalog/declared_indexes.h"
+#include "catalog/objects/tables.h"
+#include "catalog/objects/databases.h"
+#include "catalog/objects/declared_indexes.h"
 #include "server/glue/common.h"
 #include "server/glue/patterns.h"
 

@@ -1,5 +1,5 @@
 /* Glue's operations on tags. */
-#include "catalog/tags.h"
+#include "catalog/objects/tags.h"
 #include "engine/stored.h"
 #include "server/glue/common.h"
 

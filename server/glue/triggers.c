@@ -1,7 +1,7 @@
 /* Glue's operations on triggers. */
 #include "pipeline/triggers.h"
 
-#include "catalog/tags.h"
+#include "catalog/objects/tags.h"
 #include "server/glue/stored.h"
 
 enum { LARGEST_PAGE = 200, LARGEST_BATCH = 100 };

@@ -1,6 +1,6 @@
 /* Glue's operations on the versions of tables, and REST's diff and restore. */
-#include "catalog/versions.h"
-#include "catalog/tables.h"
+#include "catalog/objects/versions.h"
+#include "catalog/objects/tables.h"
 #include "schema/diff.h"
 #include "server/glue/common.h"
 

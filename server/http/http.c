@@ -4,7 +4,7 @@
  * a call for events blocks for as long as its client asks, so a fixed pool would let either starve the rest. */
 #include "server/http/http.h"
 
-#include "catalog/census.h"
+#include "catalog/totals/census.h"
 #include "server/crowd.h"
 #include "server/http/caller.h"
 #include "server/http/origin.h"

@@ -1,5 +1,5 @@
 /* The route that `skep import` sends its batches to. */
-#include "catalog/import.h"
+#include "catalog/objects/import.h"
 #include "server/operations.h"
 
 static bool import_objects(ApiCall *call)

@@ -1,9 +1,9 @@
 /* The routes that sum things up: what needs attention, sizes, lineage, and a log as it grows. */
-#include "catalog/overview.h"
+#include "catalog/totals/overview.h"
 #include "base/version.h"
-#include "catalog/databases.h"
-#include "catalog/scheduler.h"
-#include "catalog/tables.h"
+#include "catalog/objects/databases.h"
+#include "catalog/objects/tables.h"
+#include "catalog/runs/scheduler.h"
 #include "pipeline/attention.h"
 #include "pipeline/lineage.h"
 #include "schema/formats.h"

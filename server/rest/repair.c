@@ -1,5 +1,5 @@
 /* The route that repairs a table's partitions. */
-#include "catalog/repair.h"
+#include "catalog/partitions/repair.h"
 #include "server/glue/common.h"
 
 typedef struct {

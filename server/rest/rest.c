@@ -1,7 +1,7 @@
 /* Routes a REST request to its operation, and gathers the request from the path, the query and the body. */
 #include "server/rest/rest.h"
 
-#include "catalog/census.h"
+#include "catalog/totals/census.h"
 #include "server/rest/openapi.h"
 #include "server/rest/routes.h"
 

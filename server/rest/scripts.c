@@ -1,5 +1,5 @@
 /* The routes by which a running script's `awsglue` plans its sources, stages its sinks and commits. */
-#include "catalog/scheduler.h"
+#include "catalog/runs/scheduler.h"
 #include "crawler/glob.h"
 #include "engine/scripts/script.h"
 #include "server/glue/stored.h"

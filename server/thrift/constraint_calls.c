@@ -1,6 +1,6 @@
 /* Calls on constraints. Those that come with a new table are in table_calls.c. */
-#include "catalog/constraints.h"
-#include "catalog/tables.h"
+#include "catalog/objects/constraints.h"
+#include "catalog/objects/tables.h"
 #include "server/thrift/operation.h"
 
 static bool add(Call *call, Arguments *arguments)

@@ -1,5 +1,5 @@
 /* Calls on databases. */
-#include "catalog/databases.h"
+#include "catalog/objects/databases.h"
 #include "server/thrift/operation.h"
 
 static bool create(Call *call, Arguments *arguments)

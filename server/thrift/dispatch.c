@@ -2,7 +2,7 @@
 #include "server/thrift/dispatch.h"
 
 #include "base/log.h"
-#include "catalog/census.h"
+#include "catalog/totals/census.h"
 #include "server/thrift/thrift.h"
 
 #include <glib.h>

@@ -1,9 +1,9 @@
 /* Renders Hive's event messages: JSON whose strings hold the objects in Thrift's JSON protocol. */
 #include "server/thrift/event_message.h"
 
-#include "catalog/constraints.h"
-#include "catalog/databases.h"
 #include "catalog/notices.h"
+#include "catalog/objects/constraints.h"
+#include "catalog/objects/databases.h"
 #include "schema/function.h"
 #include "schema/json.h"
 #include "schema/views.h"

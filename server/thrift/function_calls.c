@@ -1,5 +1,5 @@
 /* Calls on functions. */
-#include "catalog/functions.h"
+#include "catalog/objects/functions.h"
 #include "server/thrift/operation.h"
 
 static bool create(Call *call, Arguments *arguments)

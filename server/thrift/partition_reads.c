@@ -1,8 +1,8 @@
 /* Calls that read partitions. Lists are spliced from stored bytes and streamed. */
-#include "catalog/partition_cursor.h"
-#include "catalog/partitions.h"
-#include "catalog/privileges.h"
-#include "catalog/tables.h"
+#include "catalog/objects/privileges.h"
+#include "catalog/objects/tables.h"
+#include "catalog/partitions/partition_cursor.h"
+#include "catalog/partitions/partitions.h"
 #include "schema/partition_name.h"
 #include "schema/views.h"
 #include "server/thrift/partition_calls.h"

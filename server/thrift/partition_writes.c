@@ -1,7 +1,7 @@
 /* Calls that add, alter and drop partitions. */
-#include "catalog/partition_cursor.h"
-#include "catalog/partitions.h"
-#include "catalog/tables.h"
+#include "catalog/objects/tables.h"
+#include "catalog/partitions/partition_cursor.h"
+#include "catalog/partitions/partitions.h"
 #include "schema/partition_name.h"
 #include "server/crowd.h"
 #include "server/thrift/partition_calls.h"

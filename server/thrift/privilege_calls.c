@@ -1,6 +1,6 @@
 /* Calls on roles and privileges. */
-#include "catalog/privileges.h"
-#include "catalog/roles.h"
+#include "catalog/objects/privileges.h"
+#include "catalog/objects/roles.h"
 #include "server/thrift/operation.h"
 
 enum { GRANT = 1, REVOKE };

@@ -1,9 +1,9 @@
 /* Calls on column statistics. */
 #include "server/thrift/statistics_calls.h"
 
-#include "catalog/partition_cursor.h"
-#include "catalog/statistics.h"
-#include "catalog/tables.h"
+#include "catalog/objects/statistics.h"
+#include "catalog/objects/tables.h"
+#include "catalog/partitions/partition_cursor.h"
 
 static bool is_same_table(const StatisticsOwner *a, const StatisticsOwner *b)
 {

@@ -1,7 +1,7 @@
 /* Calls on tables. */
-#include "catalog/constraints.h"
-#include "catalog/databases.h"
-#include "catalog/tables.h"
+#include "catalog/objects/constraints.h"
+#include "catalog/objects/databases.h"
+#include "catalog/objects/tables.h"
 #include "schema/views.h"
 #include "server/thrift/operation.h"
 #include "server/thrift/statistics_calls.h"

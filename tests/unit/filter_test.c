@@ -1,7 +1,7 @@
 /* Random filters, run through the parser, the index and the cursor of a real catalog, against a naive evaluator. */
-#include "catalog/partition_cursor.h"
-#include "catalog/partitions.h"
-#include "catalog/tables.h"
+#include "catalog/objects/tables.h"
+#include "catalog/partitions/partition_cursor.h"
+#include "catalog/partitions/partitions.h"
 #include "schema/partition_name.h"
 
 #include <setjmp.h>

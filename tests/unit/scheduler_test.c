@@ -1,7 +1,7 @@
 /* Cron expressions, and the scheduler on a clock that the test moves. */
 #include "base/cron.h"
-#include "catalog/definitions.h"
-#include "catalog/scheduler.h"
+#include "catalog/runs/definitions.h"
+#include "catalog/runs/scheduler.h"
 
 #include <ftw.h>
 #include <glib.h>

@@ -2,8 +2,8 @@
 #include "tests/fuzz/support/stage.h"
 
 #include "base/child.h"
-#include "catalog/partitions.h"
-#include "catalog/tables.h"
+#include "catalog/objects/tables.h"
+#include "catalog/partitions/partitions.h"
 #include "crawler/crawlers.h"
 #include "engine/worker.h"
 #include "pipeline/triggers.h"

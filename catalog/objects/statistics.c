@@ -1,0 +1,469 @@
+/* Stores, reads, aggregates and deletes column statistics. */
+#include "catalog/objects/statistics.h"
+
+#include "catalog/internal.h"
+#include "catalog/objects/table_rows.h"
+#include "catalog/objects/tables.h"
+#include "catalog/partitions/partition_rows.h"
+#include "schema/sketch.h"
+
+#include <jansson.h>
+#include <time.h>
+
+#define ACCURACY_PARAMETER "COLUMN_STATS_ACCURATE"
+
+/* A table or partition whose statistics are being changed. */
+typedef struct {
+    Table *table;
+    const char *name; /* these two are NULL for the table itself */
+    Partition *partition;
+    json_t *accuracy; /* its COLUMN_STATS_ACCURATE, under Hive's rules */
+} Owner;
+
+static const char *engine_or_default(const char *engine)
+{
+    return text_is_empty(engine) ? DEFAULT_ENGINE : engine;
+}
+
+static Parameters *parameters_of(const Owner *owner)
+{
+    return owner->partition ? &owner->partition->parameters : &owner->table->parameters;
+}
+
+static bool owner_open(Context *context, Table *table, const char *partition, Owner *owner)
+{
+    *owner = (Owner){.table = table};
+    PartitionRef ref = {.name = partition};
+    if (partition && (!partition_resolve(context, table, ref, &owner->name) ||
+                      !partition_get(context, table, ref, &owner->partition)))
+        return false;
+    if (context->rules != RULES_HIVE)
+        return true;
+    const char *text = parameters_get(*parameters_of(owner), ACCURACY_PARAMETER);
+    owner->accuracy = text ? json_loads(text, 0, NULL) : NULL;
+    if (!json_is_object(owner->accuracy)) {
+        json_decref(owner->accuracy);
+        /* Hive 1 wrote a bare "true". */
+        owner->accuracy = text_equal_nocase(text, "true") ? json_pack("{ss}", "BASIC_STATS", "true") : json_object();
+    }
+    if (!json_is_object(json_object_get(owner->accuracy, "COLUMN_STATS")))
+        json_object_set_new(owner->accuracy, "COLUMN_STATS", json_object());
+    return true;
+}
+
+/* NULL unless Hive's rules apply, which Jansson's functions take as an object that ignores changes. */
+static json_t *accurate_columns(const Owner *owner)
+{
+    return json_object_get(owner->accuracy, "COLUMN_STATS");
+}
+
+/* The marks are bookkeeping: they make no version and no event. */
+static bool save_accuracy(Context *context, const Owner *owner)
+{
+    if (json_object_size(accurate_columns(owner)) == 0)
+        json_object_del(owner->accuracy, "COLUMN_STATS");
+    char *dumped =
+        json_object_size(owner->accuracy) ? json_dumps(owner->accuracy, JSON_COMPACT | JSON_SORT_KEYS) : NULL;
+    const char *text = arena_strdup(context->arena, dumped);
+    free(dumped);
+    Parameters *parameters = parameters_of(owner);
+    if (text_equal(text, parameters_get(*parameters, ACCURACY_PARAMETER)))
+        return true;
+    if (text)
+        parameters_set(context->arena, parameters, ACCURACY_PARAMETER, text);
+    else
+        parameters_remove(context->arena, parameters, ACCURACY_PARAMETER);
+    if (owner->partition)
+        partition_row_update_fields(context, owner->table, owner->name, owner->partition);
+    else
+        table_row_update(context, owner->table);
+    return true;
+}
+
+static bool owner_close(Context *context, Owner *owner, bool ok)
+{
+    ok = ok && (!owner->accuracy || save_accuracy(context, owner));
+    json_decref(owner->accuracy);
+    return ok;
+}
+
+static ColumnStatistic *read_column(Context *context, const Table *table, const char *partition, const char *engine,
+                                    const char *column)
+{
+    g_autoptr(Query) row = sql(context,
+                               "SELECT definition FROM column_statistics "
+                               "WHERE table_id = ? AND partition_name IS ? AND engine = ? AND column_name = ?",
+                               table->id, partition, engine, column);
+    return sql_next(row) ? sql_object(row, 0, &column_statistic_shape) : NULL;
+}
+
+static int64_t delete_column(Context *context, const Owner *owner, const char *engine, const char *column)
+{
+    return sql_run(context,
+                   "DELETE FROM column_statistics "
+                   "WHERE table_id = ? AND partition_name IS ? AND engine = ? AND column_name = ?",
+                   owner->table->id, owner->name, engine, column);
+}
+
+static GHashTable *types_by_name(Columns columns)
+{
+    GHashTable *types = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (column, columns)
+        g_hash_table_insert(types, (char *)column->name, (char *)column->type);
+    return types;
+}
+
+static bool check_columns(Context *context, const Owner *owner, ColumnStatistics columns)
+{
+    const Table *table = owner->table;
+    g_autoptr(GHashTable) known = types_by_name(table_columns(table));
+    /* An Avro table's real columns are in its schema, which only engines read. */
+    bool takes_any = context->rules == RULES_COPY || g_hash_table_size(known) == 0 ||
+                     parameters_get(table->parameters, "avro.schema.url") ||
+                     parameters_get(table->parameters, "avro.schema.literal");
+    EACH (column, columns) {
+        column->name = text_lower(context->arena, column->name);
+        if (text_is_empty(column->name) || !column->type || statistics_kind(column->data) == STATISTICS_KINDS)
+            return refuse(context, ERROR_INVALID_OBJECT,
+                          "table %s.%s: statistics need a column's name, its type, and data of exactly one kind",
+                          table->database, table->name);
+        if (!takes_any && !g_hash_table_contains(known, column->name) &&
+            columns_find(table->partition_keys, column->name) < 0 &&
+            (!owner->partition || columns_find(owner->partition->descriptor->columns, column->name) < 0))
+            return refuse(context, ERROR_INVALID_ARGUMENT, "table %s.%s has no column '%s'", table->database,
+                          table->name, column->name);
+    }
+    return true;
+}
+
+/* NULL unless both are of this one kind. */
+static Measures *measures_like(const ColumnStatistic *column, const ColumnStatistic *other)
+{
+    StatisticsKind kind = statistics_kind(other->data);
+    return kind != STATISTICS_KINDS && kind == statistics_kind(column->data) ? column->data->of[kind] : NULL;
+}
+
+static void merge(Arena *arena, ColumnStatistic *column, const ColumnStatistic *old)
+{
+    Measures *total = measures_like(column, old), *more = measures_like(old, column);
+    if (!total)
+        return;
+    DistinctCount *distinct = distinct_count_new();
+    distinct_count_add(distinct, total);
+    distinct_count_add(distinct, more);
+    measures_absorb(total, more);
+    distinct_count_store(distinct, arena, total);
+    distinct_count_free(distinct);
+}
+
+static bool write_columns(Context *context, const Owner *owner, ColumnStatistics columns,
+                          UpdateStatisticsOptions options)
+{
+    const char *engine = engine_or_default(options.engine);
+    EACH (column, columns) {
+        if (options.merge) {
+            if (!json_object_get(accurate_columns(owner), column->name))
+                continue;
+            const ColumnStatistic *old = read_column(context, owner->table, owner->name, engine, column->name);
+            if (old)
+                merge(context->arena, column, old);
+        }
+        if (column->analyzed_time == 0)
+            column->analyzed_time = time(NULL);
+        delete_column(context, owner, engine, column->name);
+        sql_run(context, "INSERT INTO column_statistics VALUES (?, ?, ?, ?, ?)", owner->table->id, owner->name, engine,
+                column->name, sql_blob(context, &column_statistic_shape, column));
+        json_object_set_new(accurate_columns(owner), column->name, json_string("true"));
+    }
+    return true;
+}
+
+static bool update(Context *context, Table *table, StatisticsSets sets, UpdateStatisticsOptions options)
+{
+    EACH (set, sets) {
+        Owner owner;
+        if (!owner_open(context, table, set->partition, &owner) ||
+            !owner_close(context, &owner,
+                         check_columns(context, &owner, set->columns) &&
+                             write_columns(context, &owner, set->columns, options)))
+            return false;
+    }
+    return true;
+}
+
+bool statistics_update(Context *context, const char *database, const char *name, StatisticsSets sets,
+                       UpdateStatisticsOptions options)
+{
+    LeaseMode mode = SHARED;
+    EACH (set, sets)
+        mode = set->partition ? mode : EXCLUSIVE;
+    Table *table;
+    lease_name(context, mode, database, name);
+    return leases_end(context, table_get(context, database, name, &table) &&
+                                   WRITING(context, update(context, table, sets, options)));
+}
+
+/* A query with its names as they are stored, each once. The table itself is one partition named NULL. */
+typedef struct {
+    const Table *table;
+    StatisticsQuery query;
+    GHashTable *positions; /* of the query's columns, from 1 */
+    bool scans;            /* so many are wanted that one pass over a partition's rows beats a search for each */
+} Reading;
+
+static Reading reading_of(Context *context, const Table *table, const StatisticsQuery *query)
+{
+    enum { ROWS_PER_SEARCH = 3 };
+    Reading reading = {
+        table, {.engine = engine_or_default(query->engine)}, .positions = g_hash_table_new(g_str_hash, g_str_equal)};
+    Strings *columns = &reading.query.columns;
+    g_autoptr(GHashTable) partitions = g_hash_table_new(g_str_hash, g_str_equal);
+    if (query->columns.items)
+        columns->items = arena_array(context->arena, const char *, query->columns.count);
+    EACH (column, query->columns) {
+        const char *name = text_lower(context->arena, *column);
+        if (g_hash_table_contains(reading.positions, name))
+            continue;
+        columns->items[columns->count++] = name;
+        g_hash_table_insert(reading.positions, (char *)name, GSIZE_TO_POINTER(columns->count));
+    }
+    reading.scans = !columns->items || columns->count * ROWS_PER_SEARCH >= table_columns(table).count;
+    if (!query->partitions.items)
+        *list_add(context->arena, &reading.query.partitions) = NULL;
+    EACH (partition, query->partitions) {
+        const char *name;
+        Error ignored;
+        error_clear(&ignored);
+        Context quiet = {.arena = context->arena, .error = &ignored};
+        if (partition_resolve(&quiet, table, (PartitionRef){.name = *partition}, &name) &&
+            g_hash_table_add(partitions, (char *)name))
+            *list_add(context->arena, &reading.query.partitions) = name;
+    }
+    return reading;
+}
+
+static ColumnStatistics scan_columns(Context *context, const Reading *reading, const char *partition)
+{
+    Strings wanted = reading->query.columns;
+    ColumnStatistics columns = {0};
+    g_autoptr(Query) rows = sql(context,
+                                "SELECT definition, column_name FROM column_statistics "
+                                "WHERE table_id = ? AND partition_name IS ? AND engine = ? ORDER BY column_name",
+                                reading->table->id, partition, reading->query.engine);
+    while (sql_next(rows)) {
+        size_t position = GPOINTER_TO_SIZE(g_hash_table_lookup(reading->positions, sql_peek_text(rows, 1)));
+        if (position && !columns.items)
+            columns.items = arena_array(context->arena, ColumnStatistic, wanted.count);
+        if (position || !wanted.items)
+            *(position ? &columns.items[position - 1] : list_add(context->arena, &columns)) =
+                *(ColumnStatistic *)sql_object(rows, 0, &column_statistic_shape);
+    }
+    for (size_t i = 0; columns.items && i < wanted.count; i++)
+        if (columns.items[i].name)
+            columns.items[columns.count++] = columns.items[i];
+    return columns;
+}
+
+static ColumnStatistics read_columns(Context *context, const Reading *reading, const char *partition)
+{
+    enum { FEW_COLUMNS = 8 };
+    const StatisticsQuery *query = &reading->query;
+    ColumnStatistics columns = {0};
+    if (reading->scans)
+        return scan_columns(context, reading, partition);
+    if (query->columns.count > FEW_COLUMNS &&
+        !sql_number(context, "SELECT 1 FROM column_statistics WHERE table_id = ? AND partition_name IS ?",
+                    reading->table->id, partition))
+        return columns;
+    EACH (name, query->columns) {
+        const ColumnStatistic *column = read_column(context, reading->table, partition, query->engine, *name);
+        if (column)
+            *list_add(context->arena, &columns) = *column;
+    }
+    return columns;
+}
+
+static bool read_sets(Context *context, Reading reading, StatisticsSets *sets)
+{
+    EACH (partition, reading.query.partitions) {
+        ColumnStatistics columns = read_columns(context, &reading, *partition);
+        if (columns.count > 0)
+            *list_add(context->arena, sets) = (StatisticsSet){*partition, columns};
+    }
+    g_hash_table_destroy(reading.positions);
+    return true;
+}
+
+bool statistics_get(Context *context, const Table *table, const StatisticsQuery *query, StatisticsSets *sets)
+{
+    *sets = (StatisticsSets){0};
+    return READING(context, read_sets(context, reading_of(context, table, query), sets));
+}
+
+/* What is known of one column's total besides its measures. */
+typedef struct {
+    size_t position;
+    DistinctCount *distinct; /* NULL while it has only one partition's, whose measures stay as they are */
+} Total;
+
+static void total_free(void *total)
+{
+    g_clear_pointer(&((Total *)total)->distinct, distinct_count_free);
+    g_free(total);
+}
+
+/* Where partitions disagree on a column's kind, after a change of type, the most recently analyzed kind counts. */
+static void add_to_totals(Arena *arena, GHashTable *by_name, ColumnStatistics *totals, const ColumnStatistic *column)
+{
+    Total *total = g_hash_table_lookup(by_name, column->name);
+    if (!total) {
+        g_hash_table_insert(by_name, g_strdup(column->name),
+                            g_memdup2(&(Total){.position = totals->count}, sizeof *total));
+        *list_add(arena, totals) = *column;
+        return;
+    }
+    ColumnStatistic *sum = &totals->items[total->position];
+    Measures *measures = measures_like(sum, column), *more = measures_like(column, sum);
+    if (measures) {
+        if (!total->distinct)
+            distinct_count_add(total->distinct = distinct_count_new(), measures);
+        distinct_count_add(total->distinct, more);
+        measures_absorb(measures, more);
+        sum->analyzed_time = MAX(sum->analyzed_time, column->analyzed_time);
+    } else if (column->analyzed_time > sum->analyzed_time) {
+        *sum = *column;
+        g_clear_pointer(&total->distinct, distinct_count_free);
+    }
+}
+
+/* Two arenas take turns, each with some partitions and a copy of the totals, so memory does not grow with their number.
+ */
+static bool aggregate(Context *context, Reading reading, ColumnStatistics *totals, int64_t *complete)
+{
+    enum { PARTITIONS_PER_TURN = 16 };
+    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, total_free);
+    Arena turns[2] = {0}, *lasting = context->arena;
+    for (size_t i = 0; i < reading.query.partitions.count; i++) {
+        if (i % PARTITIONS_PER_TURN == 0) {
+            arena_reset(context->arena = &turns[i / PARTITIONS_PER_TURN % 2]);
+            *totals = *(ColumnStatistics *)shape_copy(context->arena, &column_statistics_shape, totals);
+        }
+        ColumnStatistics columns = read_columns(context, &reading, reading.query.partitions.items[i]);
+        *complete += columns.count > 0 && columns.count >= reading.query.columns.count;
+        EACH (column, columns)
+            if (column->name)
+                add_to_totals(context->arena, by_name, totals, column);
+    }
+    context->arena = lasting;
+    *totals = *(ColumnStatistics *)shape_copy(lasting, &column_statistics_shape, totals);
+    EACH (sum, *totals) {
+        const Total *total = g_hash_table_lookup(by_name, sum->name);
+        if (total->distinct)
+            distinct_count_store(total->distinct, lasting, measures_like(sum, sum));
+    }
+    arena_release(&turns[0]);
+    arena_release(&turns[1]);
+    g_hash_table_destroy(reading.positions);
+    return true;
+}
+
+bool statistics_aggregate(Context *context, const Table *table, const StatisticsQuery *query, ColumnStatistics *totals,
+                          int64_t *complete)
+{
+    *totals = (ColumnStatistics){0};
+    *complete = 0;
+    return READING(context, aggregate(context, reading_of(context, table, query), totals, complete));
+}
+
+static bool delete_owned(Context *context, Table *table, const char *partition, const StatisticsQuery *query,
+                         int64_t *deleted)
+{
+    Owner owner;
+    if (!owner_open(context, table, partition, &owner))
+        return false;
+    const char *engine = engine_or_default(query->engine);
+    Strings columns = query->columns.items ? query->columns
+                                           : sql_strings(context,
+                                                         "SELECT column_name FROM column_statistics "
+                                                         "WHERE table_id = ? AND partition_name IS ? AND engine = ?",
+                                                         table->id, owner.name, engine);
+    EACH (column, columns) {
+        const char *name = text_lower(context->arena, *column);
+        *deleted += delete_column(context, &owner, engine, name);
+        json_object_del(accurate_columns(&owner), name);
+    }
+    return owner_close(context, &owner, true);
+}
+
+static bool delete_all_owned(Context *context, Table *table, const StatisticsQuery *query, int64_t *deleted)
+{
+    EACH (partition, query->partitions)
+        if (!delete_owned(context, table, *partition, query, deleted))
+            return false;
+    return query->partitions.items || delete_owned(context, table, NULL, query, deleted);
+}
+
+bool statistics_delete(Context *context, const char *database, const char *name, const StatisticsQuery *query,
+                       int64_t *deleted)
+{
+    Table *table;
+    *deleted = 0;
+    lease_name(context, query->partitions.items ? SHARED : EXCLUSIVE, database, name);
+    return leases_end(context, table_get(context, database, name, &table) &&
+                                   WRITING(context, delete_all_owned(context, table, query, deleted)));
+}
+
+/* Added columns count too, so that none inherits what an earlier column of its name left. */
+static Strings changed_columns(Arena *arena, Columns old, Columns now)
+{
+    Strings changed = {0};
+    if (columns_match(old, now))
+        return changed;
+    g_autoptr(GHashTable) gone = types_by_name(old);
+    EACH (column, now) {
+        if (!text_equal_nocase(g_hash_table_lookup(gone, column->name), column->type))
+            *list_add(arena, &changed) = column->name;
+        g_hash_table_remove(gone, column->name);
+    }
+    EACH (column, old)
+        if (g_hash_table_contains(gone, column->name))
+            *list_add(arena, &changed) = column->name;
+    return changed;
+}
+
+void statistics_follow_columns(Context *context, const Table *table, const char *partition, Columns old, Columns now)
+{
+    Strings changed = changed_columns(context->arena, old, now);
+    EACH (column, changed)
+        sql_run(context, "DELETE FROM column_statistics WHERE table_id = ? AND partition_name IS ? AND column_name = ?",
+                table->id, partition, *column);
+}
+
+void statistics_follow_cascade(Context *context, const Table *table)
+{
+    g_autoptr(Query) rows = sql(
+        context,
+        "SELECT name, definition FROM partitions p JOIN descriptors d ON d.id = descriptor_id WHERE p.table_id = ?1 "
+        "AND name IN (SELECT partition_name FROM column_statistics WHERE table_id = ?1)",
+        table->id);
+    Arena scratch = {0}, *lasting = context->arena;
+    context->arena = &scratch;
+    while (sql_next(rows)) {
+        const Descriptor *old = sql_object(rows, 1, &descriptor_shape);
+        statistics_follow_columns(context, table, sql_peek_text(rows, 0), old->columns, table_columns(table));
+        arena_reset(&scratch);
+    }
+    context->arena = lasting;
+    arena_release(&scratch);
+}
+
+void statistics_follow_exchange(Context *context, const Table *from, const Table *to, const char *partition)
+{
+    sql_run(context, "UPDATE column_statistics SET table_id = ? WHERE table_id = ? AND partition_name = ?", to->id,
+            from->id, partition);
+}
+
+void statistics_forget(Context *context, const Table *table, const char *partition)
+{
+    sql_run(context, "DELETE FROM column_statistics WHERE table_id = ? AND partition_name IS ?", table->id, partition);
+}

@@ -1,0 +1,355 @@
+/* A cursor goes through a sorted list of names, given or found in the index, or else scans the table's rows. */
+#include "catalog/partitions/partition_cursor.h"
+
+#include "catalog/internal.h"
+#include "catalog/partitions/partition_index.h"
+#include "catalog/partitions/partitions.h"
+#include "catalog/state/connection.h"
+#include "schema/partition_name.h"
+#include "schema/views.h"
+#include "schema/wire.h"
+
+#include <zlib.h>
+
+#define ROW_COLUMNS "descriptor_id, location, analyzed_time, fields"
+
+enum {
+    MOST_CANDIDATES = 250000,
+    CANDIDATES_PER_ROW = 16, /* of a page: beyond that, matches are dense enough for a scan to fill it sooner */
+    LEAST_CANDIDATES = 16000,
+    NAMES_PER_BATCH = 2000,
+    CACHE_SLOTS = 64,
+    CACHE_BYTES = 4 << 20,
+};
+
+struct PartitionCursor {
+    Context *context;
+    const Table *table;
+    PartitionQuery query;
+    bool by_list, list_is_exact;
+    Candidates list;
+    size_t next_in_list, given;
+    Query *rows;  /* stands on the current row */
+    Query *index; /* a scan that passes rows over reads their names alone */
+    Buffer batch; /* in a scan of names: those that came last, each ended by NUL */
+    size_t next_in_batch;
+    PartitionRow row;
+    Bytes default_prefix;
+    Arena scratch, own_cache, *cache_arena;
+    SharedDescriptor cache[CACHE_SLOTS];
+};
+
+static bool is_wanted(PartitionCursor *cursor, const Filter *filter, const char *name)
+{
+    const PartitionQuery *query = &cursor->query;
+    if (query->segment_count > 1 &&
+        (int64_t)crc32_z(0, (const Bytef *)name, strlen(name)) % query->segment_count != query->segment)
+        return false;
+    if (!filter)
+        return true;
+    arena_reset(&cursor->scratch);
+    return filter_passes(&cursor->scratch, filter, partition_name_split(&cursor->scratch, name));
+}
+
+static int compare_candidates(const void *a, const void *b)
+{
+    return strcmp(((const Candidate *)a)->name, ((const Candidate *)b)->name);
+}
+
+static bool is_sorted(Candidates list)
+{
+    for (size_t i = 1; i < list.count; i++)
+        if (compare_candidates(&list.items[i - 1], &list.items[i]) > 0)
+            return false;
+    return true;
+}
+
+static void choose_list(PartitionCursor *cursor)
+{
+    const PartitionQuery *query = &cursor->query;
+    const Filter *filter = query->filter;
+    Candidates *list = &cursor->list;
+    EACH (name, query->names)
+        list_add(cursor->context->arena, list)->name = *name;
+    if (!query->names.items) {
+        int64_t limit =
+            query->page.limit.set && query->page.limit.value >= 0 ? query->page.limit.value : MOST_CANDIDATES;
+        size_t most = CLAMP(MIN(limit, MOST_CANDIDATES) * CANDIDATES_PER_ROW, LEAST_CANDIDATES, MOST_CANDIDATES);
+        if (!filter || !partition_index_search(cursor->context, cursor->table, filter, most, list))
+            return;
+        cursor->list_is_exact = true;
+        filter = NULL;
+    }
+    cursor->by_list = true;
+    if (!is_sorted(*list))
+        qsort(list->items, list->count, sizeof *list->items, compare_candidates);
+    const char *last = query->page.after;
+    size_t kept = 0;
+    EACH (candidate, *list) {
+        if (strcmp(candidate->name, last) > 0 && is_wanted(cursor, filter, candidate->name)) {
+            last = candidate->name;
+            list->items[kept++] = *candidate;
+        }
+    }
+    list->count = kept;
+}
+
+PartitionCursor *partitions_open(Context *context, const Table *table, const PartitionQuery *query)
+{
+    PartitionCursor *cursor = arena_new(context->arena, PartitionCursor);
+    cursor->context = context;
+    cursor->table = table;
+    cursor->query = *query;
+    cursor->cache_arena = &cursor->own_cache;
+    const char *after = cursor->query.page.after = query->page.after ? query->page.after : "";
+    if (table_location(table))
+        cursor->default_prefix = bytes_of(location_join(context->arena, table_location(table), ""));
+    choose_list(cursor);
+    if (cursor->by_list || query->names_only)
+        return cursor;
+    if (query->filter || query->segment_count > 1)
+        cursor->index = sql(context, "SELECT name, id FROM partitions WHERE table_id = ? AND name > ? ORDER BY name",
+                            table->id, after);
+    else
+        cursor->rows = sql(context,
+                           "SELECT name, " ROW_COLUMNS " FROM partitions WHERE table_id = ? AND name > ? "
+                           "ORDER BY name",
+                           table->id, after);
+    return cursor;
+}
+
+void partitions_close(PartitionCursor *cursor)
+{
+    sql_close(cursor->rows);
+    sql_close(cursor->index);
+    buffer_release(&cursor->batch);
+    arena_release(&cursor->scratch);
+    arena_release(&cursor->own_cache);
+}
+
+static SharedDescriptor *find_descriptor(PartitionCursor *cursor, int64_t id)
+{
+    SharedDescriptor *slot = &cursor->cache[id % CACHE_SLOTS];
+    if (slot->id == id)
+        return slot;
+    if (cursor->own_cache.size > CACHE_BYTES) {
+        arena_reset(&cursor->own_cache);
+        memset(cursor->cache, 0, sizeof cursor->cache);
+    }
+    Context context = *cursor->context;
+    context.arena = cursor->cache_arena;
+    g_autoptr(Query) row = sql(&context, "SELECT definition FROM descriptors WHERE id = ?", id);
+    if (!sql_next(row)) {
+        context.connection->failed = true;
+        error_set(context.error, ERROR_IO, "the state file lacks a partition's storage descriptor");
+        return NULL;
+    }
+    *slot = (SharedDescriptor){.id = id, .descriptor = sql_object(row, 0, &descriptor_shape)};
+    return slot;
+}
+
+static bool go_to(PartitionCursor *cursor, Candidate next)
+{
+    cursor->row.name = bytes_of(next.name);
+    if (cursor->query.names_only && next.id)
+        return true;
+    sql_close(cursor->rows);
+    cursor->rows =
+        next.id ? sql(cursor->context, "SELECT NULL, " ROW_COLUMNS " FROM partitions WHERE id = ?", next.id)
+                : sql(cursor->context, "SELECT NULL, " ROW_COLUMNS " FROM partitions WHERE table_id = ? AND name = ?",
+                      cursor->table->id, next.name);
+    return sql_next(cursor->rows);
+}
+
+static bool next_listed(PartitionCursor *cursor)
+{
+    while (cursor->next_in_list < cursor->list.count)
+        if (go_to(cursor, cursor->list.items[cursor->next_in_list++]))
+            return true;
+    return false;
+}
+
+/* SQLite joins names several times faster than it hands them over one by one. No name holds a control character. */
+static bool read_batch(PartitionCursor *cursor)
+{
+    const char *after = cursor->query.page.after;
+    Buffer *batch = &cursor->batch;
+    if (batch->size > 0) {
+        const char *end_before = memrchr(batch->data, '\0', batch->size - 1);
+        after = end_before ? end_before + 1 : batch->data;
+    }
+    g_autoptr(Query) row = sql(cursor->context,
+                               "SELECT group_concat(name, x'00') FROM "
+                               "(SELECT name FROM partitions WHERE table_id = ? AND name > ? ORDER BY name LIMIT ?)",
+                               cursor->table->id, after, MIN(NAMES_PER_BATCH, 64 + batch->size / 4));
+    Bytes names = sql_next(row) ? sql_bytes(row, 0) : (Bytes){0};
+    if (!names.data)
+        return false;
+    batch->size = cursor->next_in_batch = 0;
+    buffer_append(batch, names.data, names.size);
+    buffer_append(batch, "", 1);
+    return true;
+}
+
+static bool next_name(PartitionCursor *cursor)
+{
+    while (cursor->next_in_batch < cursor->batch.size || read_batch(cursor)) {
+        cursor->row.name = bytes_of(cursor->batch.data + cursor->next_in_batch);
+        cursor->next_in_batch += cursor->row.name.size + 1;
+        if (is_wanted(cursor, cursor->query.filter, cursor->row.name.data))
+            return true;
+    }
+    return false;
+}
+
+static bool next_scanned(PartitionCursor *cursor)
+{
+    if (cursor->index) {
+        while (sql_next(cursor->index)) {
+            const char *name = sql_peek_text(cursor->index, 0);
+            if (is_wanted(cursor, cursor->query.filter, name))
+                return go_to(cursor, (Candidate){name, sql_int(cursor->index, 1)});
+        }
+    } else if (sql_next(cursor->rows)) {
+        cursor->row.name = sql_bytes(cursor->rows, 0);
+        return true;
+    }
+    /* A finished statement would start over. */
+    sql_close(g_steal_pointer(&cursor->index));
+    sql_close(g_steal_pointer(&cursor->rows));
+    return false;
+}
+
+const PartitionRow *partitions_next(PartitionCursor *cursor)
+{
+    if (page_is_full(cursor->query.page, cursor->given) || !(cursor->by_list            ? next_listed(cursor)
+                                                             : cursor->query.names_only ? next_name(cursor)
+                                                                                        : next_scanned(cursor)))
+        return NULL;
+    cursor->given++;
+    PartitionRow *row = &cursor->row;
+    if (cursor->query.names_only)
+        return row;
+    Bytes location = sql_bytes(cursor->rows, 2);
+    row->location[0] = location.data ? location : cursor->default_prefix;
+    row->location[1] = location.data ? (Bytes){0} : row->name;
+    row->fields = sql_bytes(cursor->rows, 4);
+    row->shared = find_descriptor(cursor, sql_int(cursor->rows, 1));
+    return row->shared ? row : NULL;
+}
+
+size_t partitions_total(PartitionCursor *cursor)
+{
+    PartitionQuery query = cursor->query;
+    size_t total = 0;
+    if (cursor->list_is_exact) {
+        total = cursor->list.count;
+    } else if (!cursor->by_list && !query.filter && query.segment_count <= 1) {
+        total = (size_t)sql_number(cursor->context, "SELECT count(*) FROM partitions WHERE table_id = ? AND name > ?",
+                                   cursor->table->id, query.page.after);
+    } else {
+        query.names_only = true;
+        g_autoptr(PartitionCursor) counter = partitions_open(cursor->context, cursor->table, &query);
+        while (partitions_next(counter))
+            total++;
+    }
+    return page_is_full(query.page, total) ? (size_t)query.page.limit.value : total;
+}
+
+static Bytes move_to_arena(Arena *arena, Buffer *buffer)
+{
+    Bytes bytes = {arena_copy(arena, buffer->data, buffer->size), buffer->size};
+    buffer_release(buffer);
+    return bytes;
+}
+
+static void prepare_splice(PartitionCursor *cursor, SharedDescriptor *shared)
+{
+    Buffer out = {0};
+    wire_put_text_field(&out, PARTITION_DATABASE_ID, bytes_of(cursor->table->database));
+    wire_put_text_field(&out, PARTITION_TABLE_ID, bytes_of(cursor->table->name));
+    wire_put_text_field(&out, PARTITION_CATALOG_ID, bytes_of(CATALOG_NAME));
+    wire_put_field(&out, WIRE_STRUCT, PARTITION_DESCRIPTOR_ID);
+    wire_encode_fields(&out, &descriptor_shape,
+                       partition_descriptor_for_hive(cursor->cache_arena, cursor->table, shared->descriptor),
+                       WIRE_CLIENT);
+    shared->hive_fields = move_to_arena(cursor->cache_arena, &out);
+}
+
+/* Thrift takes fields in any order, so the descriptor goes last, and its location last within it. */
+void partitions_splice(PartitionCursor *cursor, Buffer *out)
+{
+    const PartitionRow *row = &cursor->row;
+    if (!row->shared->hive_fields.data)
+        prepare_splice(cursor, row->shared);
+    buffer_append(out, row->fields.data, row->fields.size);
+    buffer_append(out, row->shared->hive_fields.data, row->shared->hive_fields.size);
+    if (row->location[0].data) {
+        wire_put_field(out, WIRE_STRING, DESCRIPTOR_LOCATION_ID);
+        wire_put_u32(out, row->location[0].size + row->location[1].size);
+        buffer_append(out, row->location[0].data, row->location[0].size);
+        buffer_append(out, row->location[1].data, row->location[1].size);
+    }
+    buffer_append(out, (char[]){WIRE_STOP, WIRE_STOP}, 2);
+}
+
+Partition partitions_decode(PartitionCursor *cursor, Arena *arena)
+{
+    const PartitionRow *row = &cursor->row;
+    Partition partition = {.database = cursor->table->database,
+                           .table = cursor->table->name,
+                           .catalog = CATALOG_NAME,
+                           .analyzed_time = sql_int(cursor->rows, 3),
+                           .descriptor = arena_clone(arena, row->shared->descriptor)};
+    /* The NUL after the copy is the stop byte that the stored fields lack. */
+    Bytes fields = {arena_strndup(arena, row->fields.data, row->fields.size), row->fields.size + 1};
+    if (!wire_decode(arena, fields, &partition_shape, &partition, WIRE_STORED, cursor->context->error))
+        cursor->context->connection->failed = true;
+    if (row->location[0].data)
+        partition.descriptor->location =
+            text_concat(arena, arena_strndup(arena, row->location[0].data, row->location[0].size),
+                        arena_strndup(arena, row->location[1].data, row->location[1].size));
+    return partition;
+}
+
+static bool list(Context *context, const Table *table, const PartitionQuery *query, Partitions *partitions)
+{
+    g_autoptr(PartitionCursor) cursor = partitions_open(context, table, query);
+    cursor->cache_arena = context->arena;
+    while (partitions_next(cursor))
+        *list_add(context->arena, partitions) = partitions_decode(cursor, context->arena);
+    return true;
+}
+
+bool partitions_list(Context *context, const Table *table, const PartitionQuery *query, Partitions *partitions)
+{
+    *partitions = (Partitions){0};
+    return READING(context, list(context, table, query, partitions));
+}
+
+static bool list_names(Context *context, const Table *table, PartitionQuery query, Strings *names)
+{
+    query.names_only = true;
+    g_autoptr(PartitionCursor) cursor = partitions_open(context, table, &query);
+    for (const PartitionRow *row; (row = partitions_next(cursor));)
+        *list_add(context->arena, names) = arena_strndup(context->arena, row->name.data, row->name.size);
+    return true;
+}
+
+bool partitions_names(Context *context, const Table *table, const PartitionQuery *query, Strings *names)
+{
+    *names = (Strings){0};
+    return READING(context, list_names(context, table, *query, names));
+}
+
+bool partition_get(Context *context, const Table *table, PartitionRef ref, Partition **partition)
+{
+    const char *name;
+    Partitions found;
+    if (!partition_resolve(context, table, ref, &name) ||
+        !partitions_list(context, table, &(PartitionQuery){.names = {.items = &name, .count = 1}}, &found))
+        return false;
+    *partition = found.items;
+    return found.count > 0 || refuse(context, ERROR_NOT_FOUND, "partition %s of table %s.%s does not exist", name,
+                                     table->database, table->name);
+}
