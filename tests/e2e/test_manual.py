@@ -73,6 +73,12 @@ def test_every_link_leads_somewhere():
     assert broken == []
 
 
+def test_every_path_that_the_architecture_names_exists():
+    paths = re.findall(r"`(\w+/[\w./-]*)`", prose("architecture.md"))
+    assert paths
+    assert [path for path in paths if not (PROJECT / path).exists()] == []
+
+
 def test_the_readme_lists_every_page():
     rows = "".join(line for line in prose("README.md").splitlines() if line.startswith("|"))
     assert set(re.findall(r"\(docs/([\w-]+\.md)\)", rows)) == {path.name for path in PROJECT.glob("docs/*.md")}
