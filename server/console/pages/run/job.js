@@ -87,7 +87,8 @@ function preview({ Columns = [], Preview = [] }) {
  * @returns {import("../run.js").Findings}
  */
 export function jobFindings({ Report: report }) {
-  if (!report || report.Empty) return { figures: [], cards: report && warnings(report), phases: report?.PhaseMilliseconds };
+  if (!report || report.Empty)
+    return { figures: [], cards: report && warnings(report), phases: report?.PhaseMilliseconds };
   return {
     figures: [
       ["Rows read", report.RowsIn > 0 && brief(report.RowsIn)],
