@@ -4,8 +4,10 @@
 
 enum { KEYS = 7 };
 
-static Column keys[KEYS] = {{"day", "string"},     {"n", "int"},    {"d", "date"},   {"ts", "timestamp"},
-                            {"m", "decimal(9,2)"}, {"f", "double"}, {"b", "boolean"}};
+static Column keys[KEYS] = {{.name = "day", .type = "string"},     {.name = "n", .type = "int"},
+                            {.name = "d", .type = "date"},         {.name = "ts", .type = "timestamp"},
+                            {.name = "m", .type = "decimal(9,2)"}, {.name = "f", .type = "double"},
+                            {.name = "b", .type = "boolean"}};
 
 static const char *partitions[][KEYS] = {
     {"a", "1", "2026-01-31", "2026-01-31 23:59:59.5", "1.50", "0.5", "true"},
