@@ -63,7 +63,7 @@ void event_record(Context *context, Event event)
     } else if (event.database) {
         event.database_name = event.database->name;
     }
-    Partitions all = event.partitions;
+    Partitions all = event.table ? event.partitions : (Partitions){0};
     Columns usual = event.table ? table_columns(event.table) : (Columns){0};
     /* Each event holds the whole table, and one call may record an event for each of a million partitions. */
     Buffer details = {0};
