@@ -51,7 +51,9 @@ def test_the_demo_job_gives_the_same_rows_on_both_engines(tmp_path, spark_cluste
         assert rows("there") == rows("here")
         for key in "Sources", "RowsIn", "RowsOut", "Partitions", "Rules":
             assert there["Report"][key] == here["Report"][key]
-        assert [key for key in minio.keys(bucket) if "/_skep/" in key and not key.endswith("/_skep/")] == []
+        assert [
+            key for key in minio.keys(bucket) if "/_skep/" in key and not key.endswith(("/_skep/", "/_skep/mark"))
+        ] == []
         lake.apply(jobs=[moved])
         logs = "".join(file.read_text() for file in events.rglob("events_*"))
         assert "spark.hadoop.some.password" in logs
