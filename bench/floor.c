@@ -44,6 +44,7 @@ static void serve_echoes(const char *port)
     int on = 1;
     int listener = socket(AF_INET, SOCK_STREAM, 0);
     if (listener < 0 || setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) ||
+        setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) ||
         bind(listener, (struct sockaddr *)&address, sizeof address) || listen(listener, SOMAXCONN))
         err(1, "cannot listen on port %s", port);
     int fd;
