@@ -55,8 +55,8 @@ class Company:
     scale: int
     root: Path
     """Where the tables lie. skep is not allowed there, which saves making ten million folders."""
-    sends_descriptors: bool = False
-    """Hive needs one in each partition."""
+    is_hive: bool = False
+    """Hive needs a descriptor in each partition, and is spared those of the tables that no row reads."""
 
     @property
     def databases(self) -> int:
@@ -81,7 +81,7 @@ class Company:
         return table
 
     def partition(self, table: ttypes.Table, values: list[str], whole: bool = False) -> ttypes.Partition:
-        storage = hive.changed(copy.copy(table.sd), location=None) if whole or self.sends_descriptors else None
+        storage = hive.changed(copy.copy(table.sd), location=None) if whole or self.is_hive else None
         counts = {"numFiles": "12", "totalSize": "123456789", "numRows": "1000000"}
         return ttypes.Partition(values, table.dbName, table.tableName, 0, 0, storage, counts)
 
@@ -103,7 +103,7 @@ class Company:
             connections.replay(requests, created, len(connections.sockets))
         for days in itertools.batched(range(self.days), 100, strict=False):
             self.load_partitions(connections, of_clicks, list(clicks(range(days[0], days[-1] + 1))))
-        self.load_partitions(connections, of_orders, ORDERS)
+        self.load_partitions(connections, of_orders[:1] if self.is_hive else of_orders, ORDERS)
 
     def load_partitions(self, connections: Connections, tables: list[ttypes.Table], values: list[list[str]]) -> None:
         def names(table: ttypes.Table) -> bytes:

@@ -150,14 +150,15 @@ def table_features(company: Company) -> list[Feature]:
 
 def filter_features(company: Company) -> list[Feature]:
     def by_filter(title: str, items: int, text: str, grows: bool = False) -> Feature:
-        """Hive has no NOT, and spells two other things its own way."""
+        """Thrift filters have no NOT. In this call, skep reads LIKE as Hive 2 and 3 do."""
 
         def sql(n: int) -> str:
             start = scattered(n, company.days - 2)
             return text.format(day(start), day(start + 2))
 
         def hive(n: int) -> str:
-            return sql(n).replace("%", ".*").replace("NOT country =", "country !=").replace("slot IN", "(slot) IN")
+            wild = sql(n) if company.is_hive else sql(n).replace("%", ".*")
+            return wild.replace("NOT country =", "country !=").replace("slot IN", "(slot) IN")
 
         return Feature(
             title=f"Filter: {title}",

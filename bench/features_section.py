@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -42,7 +43,7 @@ HIVE = "hive4"  # the faster of the two in nearly every row of the Thrift sectio
 FASTER_THAN_HIVE = 5
 ABOVE_FLOOR = 2
 MOST_GROWTH = 2
-HIVE_WARM_UPS = 3
+HIVE_WARM_UPS = 2
 SWEEP_SECONDS = 25
 IMPORT = "Import it all into a new skep"
 START_UP = "Start, and get a table"
@@ -147,8 +148,7 @@ class Session:
         definitions = self.company.tables * len(encode("create_table", [self.company.table(HOME, WIDE)]))
         with Connections(self.server.thrift_port) as connections:
             writes = [
-                time_thrift_once(connections, "update_partition_column_statistics_req", [request])
-                for request in self.company.statistics()
+                time_thrift_once(connections, "set_aggr_stats_for", [request]) for request in self.company.statistics()
             ]
             cost = sum(writes, NOTHING)
             floor = sum(self.machine.floor(each, writes=True) for each in writes)
@@ -156,11 +156,22 @@ class Session:
             if isinstance(self.server, ApacheHive):
                 self.server.analyze()
             os.sync()
-            for feature in features(self.company, lake):
+        for feature in features(self.company, lake):
+            with Connections(self.server.thrift_port) as connections, self.excusing_hive(feature.title):
                 for interface, cost in self.costs(connections, feature) if self.wants(feature.title) else ():
                     floor = self.machine.floor(cost, feature.writes, definitions * feature.reads_tables)
                     floor += starting * (interface == CLI)
                     self.record(feature.title, interface, Measure(cost.seconds, floor, feature.grows))
+
+    @contextmanager
+    def excusing_hive(self, title: str) -> Iterator[None]:
+        """A row that Hive cannot answer is judged by its floor alone."""
+        try:
+            yield
+        except Exception as error:
+            if isinstance(self.server, Skep):
+                raise
+            report.paragraph(f"Hive failed at {title}: {error!r:.200}")
 
     def time_start_up(self) -> None:
         def start() -> None:
@@ -221,7 +232,7 @@ class Session:
 def measure(settings: Settings, machine: Machine, name: str, scale: int) -> Results:
     folder = settings.folder / f"{name}-{scale}"
     folder.mkdir()
-    company = Company(scale, folder / "elsewhere", sends_descriptors=name != SKEP)
+    company = Company(scale, folder / "elsewhere", is_hive=name != SKEP)
     with metastore(name, folder / name, folder / "lake") as server:
         with report.step(f"{name}: load scale {scale}"), Connections(server.thrift_port, 2) as connections:
             company.load(connections)
