@@ -60,7 +60,12 @@ static bool next_match(Query *rows, const TableQuery *query, size_t found)
 
 static bool read_names(Context *context, const TableQuery *query, Strings *names)
 {
-    g_autoptr(Query) rows = select_tables(context, query);
+    /* The id that nobody reads here would add a tenth to the time. */
+    g_autoptr(Query) rows =
+        query->types.count
+            ? select_tables(context, query)
+            : sql(context, "SELECT name FROM tables WHERE database = ? AND name > ? ORDER BY name",
+                  text_lower(context->arena, query->database), query->page.after ? query->page.after : "");
     while (next_match(rows, query, names->count))
         *list_add(context->arena, names) = sql_text(rows, 0);
     return true;

@@ -17,7 +17,6 @@ enum {
     MOST_CANDIDATES = 250000,
     CANDIDATES_PER_ROW = 16, /* of a page: beyond that, matches are dense enough for a scan to fill it sooner */
     LEAST_CANDIDATES = 16000,
-    NAMES_PER_BATCH = 2000,
     CACHE_SLOTS = 64,
     CACHE_BYTES = 4 << 20,
 };
@@ -31,13 +30,16 @@ struct PartitionCursor {
     size_t next_in_list, given;
     Query *rows;  /* stands on the current row */
     Query *index; /* a scan that passes rows over reads their names alone */
-    Buffer batch; /* in a scan of names: those that came last, each ended by NUL */
-    size_t next_in_batch;
     PartitionRow row;
     Bytes default_prefix;
     Arena scratch, own_cache, *cache_arena;
     SharedDescriptor cache[CACHE_SLOTS];
 };
+
+static bool passes_over_rows(const PartitionQuery *query)
+{
+    return query->filter || query->segment_count > 1;
+}
 
 static bool is_wanted(PartitionCursor *cursor, const Filter *filter, const char *name)
 {
@@ -105,9 +107,12 @@ PartitionCursor *partitions_open(Context *context, const Table *table, const Par
     if (table_location(table))
         cursor->default_prefix = bytes_of(location_join(context->arena, table_location(table), ""));
     choose_list(cursor);
-    if (cursor->by_list || query->names_only)
+    if (cursor->by_list)
         return cursor;
-    if (query->filter || query->segment_count > 1)
+    if (query->names_only)
+        cursor->rows =
+            sql(context, "SELECT name FROM partitions WHERE table_id = ? AND name > ? ORDER BY name", table->id, after);
+    else if (passes_over_rows(query))
         cursor->index = sql(context, "SELECT name, id FROM partitions WHERE table_id = ? AND name > ? ORDER BY name",
                             table->id, after);
     else
@@ -122,7 +127,6 @@ void partitions_close(PartitionCursor *cursor)
 {
     sql_close(cursor->rows);
     sql_close(cursor->index);
-    buffer_release(&cursor->batch);
     arena_release(&cursor->scratch);
     arena_release(&cursor->own_cache);
 }
@@ -169,36 +173,16 @@ static bool next_listed(PartitionCursor *cursor)
     return false;
 }
 
-/* SQLite joins names several times faster than it hands them over one by one. No name holds a control character. */
-static bool read_batch(PartitionCursor *cursor)
-{
-    const char *after = cursor->query.page.after;
-    Buffer *batch = &cursor->batch;
-    if (batch->size > 0) {
-        const char *end_before = memrchr(batch->data, '\0', batch->size - 1);
-        after = end_before ? end_before + 1 : batch->data;
-    }
-    g_autoptr(Query) row = sql(cursor->context,
-                               "SELECT group_concat(name, x'00') FROM "
-                               "(SELECT name FROM partitions WHERE table_id = ? AND name > ? ORDER BY name LIMIT ?)",
-                               cursor->table->id, after, MIN(NAMES_PER_BATCH, 64 + batch->size / 4));
-    Bytes names = sql_next(row) ? sql_bytes(row, 0) : (Bytes){0};
-    if (!names.data)
-        return false;
-    batch->size = cursor->next_in_batch = 0;
-    buffer_append(batch, names.data, names.size);
-    buffer_append(batch, "", 1);
-    return true;
-}
-
 static bool next_name(PartitionCursor *cursor)
 {
-    while (cursor->next_in_batch < cursor->batch.size || read_batch(cursor)) {
-        cursor->row.name = bytes_of(cursor->batch.data + cursor->next_in_batch);
-        cursor->next_in_batch += cursor->row.name.size + 1;
-        if (is_wanted(cursor, cursor->query.filter, cursor->row.name.data))
-            return true;
+    const PartitionQuery *query = &cursor->query;
+    while (sql_next(cursor->rows)) {
+        if (passes_over_rows(query) && !is_wanted(cursor, query->filter, sql_peek_text(cursor->rows, 0)))
+            continue;
+        cursor->row.name = sql_bytes(cursor->rows, 0);
+        return true;
     }
+    sql_close(g_steal_pointer(&cursor->rows));
     return false;
 }
 

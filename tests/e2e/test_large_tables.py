@@ -1,4 +1,4 @@
-"""Tables that are too large for one slice of work, one batch of names or one search of the index."""
+"""Tables that are too large for one slice of work or one search of the index."""
 
 import itertools
 import json
