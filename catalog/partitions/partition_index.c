@@ -44,7 +44,7 @@ static bool walk_range(Search *search, const Filter *test, const char **low, con
 {
     Arena *arena = search->context->arena;
     g_autoptr(Query) rows = sql(search->context,
-                                "SELECT name, partition_id, sort_key FROM partition_keys WHERE table_id = ? AND "
+                                "SELECT name, partition_id FROM partition_keys WHERE table_id = ? AND "
                                 "position = ? AND sort_key >= ? AND sort_key < ?",
                                 search->table_id, test->key, *low, high);
     bool is_plain = !test->pattern && !test->exact;
@@ -52,10 +52,11 @@ static bool walk_range(Search *search, const Filter *test, const char **low, con
     for (size_t failed = 0; spend(search, budget);) {
         if (!sql_next(rows))
             return true;
-        if (is_plain || filter_passes(&search->scratch, test, values_in(search, sql_peek_text(rows, 0)))) {
+        Strings values = is_plain ? (Strings){0} : values_in(search, sql_peek_text(rows, 0));
+        if (is_plain || filter_passes(&search->scratch, test, values)) {
             *list_add(arena, search->found) = (Candidate){sql_text(rows, 0), sql_int(rows, 1)};
-        } else if (test->key_kind == KEY_TEXT && ++failed == STEPS_PER_SEEK) {
-            *low = text_concat(arena, sql_peek_text(rows, 2), "\x01");
+        } else if (test->key_kind == KEY_TEXT && test->key < values.count && ++failed == STEPS_PER_SEEK) {
+            *low = text_concat(arena, values.items[test->key], "\x01"); /* a text is its own sort key */
             return true;
         }
     }
