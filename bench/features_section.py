@@ -11,8 +11,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hive_metastore import ttypes
-
 import report
 from company import CLICKS, HOME, ORDERS, PER_DAY, WIDE, Company
 from features import Feature, features
@@ -31,7 +29,7 @@ from interfaces import (
     time_thrift,
     time_thrift_once,
 )
-from metastores import TITLES, Metastore, metastore
+from metastores import TITLES, Metastore, metastore, time_restart
 from settings import SKEP, Settings
 from support.apache_hive import ApacheHive
 from support.loopback import safe_environment
@@ -174,13 +172,8 @@ class Session:
             report.paragraph(f"Hive failed at {title}: {error!r:.200}")
 
     def time_start_up(self) -> None:
-        def start() -> None:
-            self.server.start()
-            with Connections(self.server.thrift_port) as connections:
-                connections.client.get_table_req(ttypes.GetTableRequest(HOME, "spare"))
-
-        self.server.stop()
-        self.record(START_UP, THRIFT, Measure(seconds_of(start), self.machine.floors.round_trip, False))
+        seconds = time_restart(self.server, "spare", HOME)
+        self.record(START_UP, THRIFT, Measure(seconds, self.machine.floors.round_trip, False))
 
     def time_upheavals(self) -> None:
         for upheaval in UPHEAVALS:

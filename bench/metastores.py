@@ -26,13 +26,13 @@ def metastore(name: str, folder: Path, lake: Path) -> Metastore:
     return skep
 
 
-def time_restart(server: Metastore, table: str) -> float:
+def time_restart(server: Metastore, table: str, database: str = DATABASE) -> float:
     """Seconds from starting the program to holding one of its tables."""
     server.stop()
     start = time.perf_counter()
     server.start()
     with Connections(server.thrift_port) as connections:
-        connections.client.get_table_req(GetTableRequest(DATABASE, table))
+        connections.client.get_table_req(GetTableRequest(database, table))
         return time.perf_counter() - start
 
 
