@@ -9,6 +9,7 @@
 #include "catalog/objects/table_rows.h"
 #include "catalog/objects/tables.h"
 #include "catalog/partitions/discovery.h"
+#include "catalog/partitions/former_homes.h"
 #include "catalog/partitions/partition_cursor.h"
 #include "schema/partition_name.h"
 
@@ -74,7 +75,7 @@ static bool find_folders(Work *work)
     Strings names = {0};
     *list_add(context->arena, &work->folders) = (Slot){.place = work->place};
     if (work->table && work->table->partition_keys.count)
-        names = sql_strings(context, "SELECT name FROM partitions WHERE table_id = ? AND place != ''", work->table->id);
+        names = sql_all_strings(partitions_elsewhere(context, work->table));
     else if (work->table)
         *list_add(context->arena, &names) = "";
     EACH (name, names) {

@@ -40,20 +40,30 @@ static void add_rows(const Search *search, Query *rows)
     sql_close(rows);
 }
 
+#define AT_DEFAULT_PLACE                                                                                           \
+    "SELECT ?1 || name || '/', p.table_id, name FROM partitions p LEFT JOIN former_homes h USING (descriptor_id) " \
+    "WHERE p.table_id = ?2 AND p.place IS NULL AND h.place IS iif(?3, ?1, NULL) AND "
+
 /* Partitions at their default place have none stored, and are found by name. */
-static void search_partitioned_table(const Search *search, int64_t table_id, const char *table_place)
+static void search_home(const Search *search, int64_t table_id, const char *home, bool is_former)
 {
     Context *context = search->context;
-    const char *below = search->query->place + strlen(table_place);
-    add_rows(search, sql(context,
-                         "SELECT ?1 || name || '/', table_id, name FROM partitions "
-                         "WHERE table_id = ?2 AND name >= ?3 AND name < ?4 AND place IS NULL",
-                         table_place, table_id, below, end_of(context->arena, below)));
+    const char *place = search->query->place, *below = place_holds(home, place) ? place + strlen(home) : "";
+    add_rows(search, sql(context, AT_DEFAULT_PLACE "name >= ?4 AND name < ?5", home, table_id, is_former, below,
+                         end_of(context->arena, below)));
     for (const char *slash = strchr(below, '/'); slash; slash = strchr(slash + 1, '/'))
-        add_rows(search, sql(context,
-                             "SELECT ?1 || name || '/', table_id, name FROM partitions "
-                             "WHERE table_id = ?2 AND name = ?3 AND place IS NULL",
-                             table_place, table_id, arena_strndup(context->arena, below, (size_t)(slash - below))));
+        add_rows(search, sql(context, AT_DEFAULT_PLACE "name = ?4", home, table_id, is_former,
+                             arena_strndup(context->arena, below, (size_t)(slash - below))));
+}
+
+static void search_former_homes(const Search *search, const char *first, const char *last)
+{
+    g_autoptr(Query) homes = sql(search->context,
+                                 "SELECT DISTINCT place, table_id FROM former_homes WHERE place BETWEEN ? AND ? AND "
+                                 "table_id NOT IN dropped_tables",
+                                 first, last);
+    while (sql_next(homes))
+        search_home(search, sql_int(homes, 1), sql_text(homes, 0), true);
 }
 
 static void search_above(const Search *search, const char *above)
@@ -64,10 +74,11 @@ static void search_above(const Search *search, const char *above)
     g_autoptr(Query) tables = sql(context, "SELECT id, is_partitioned FROM tables WHERE place = ?", above);
     while (sql_next(tables)) {
         if (sql_int(tables, 1))
-            search_partitioned_table(search, sql_int(tables, 0), above);
+            search_home(search, sql_int(tables, 0), above, false);
         else if (reaches && !is_owner(search, sql_int(tables, 0), NULL))
             search->claims->whole = true;
     }
+    search_former_homes(search, above, above);
     if (reaches)
         add_rows(search,
                  sql(context,
@@ -85,6 +96,7 @@ static bool search_registered(const Search *search, Strings *kept)
                          "SELECT place, table_id, name FROM partitions WHERE place >= ?1 AND place < ?2 "
                          "AND table_id NOT IN dropped_tables",
                          place, end));
+    search_former_homes(search, place, end);
     for (const char *slash = strchr(place, '/'); slash[1] && !search->claims->whole; slash = strchr(slash + 1, '/'))
         search_above(search, arena_strndup(context->arena, place, (size_t)(slash - place + 1)));
     /* What lies in a managed table's or partition's very folder is its own rows, whoever else read them. */

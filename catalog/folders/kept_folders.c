@@ -2,6 +2,7 @@
 #include "catalog/folders/kept_folders.h"
 
 #include "catalog/internal.h"
+#include "catalog/partitions/former_homes.h"
 #include "catalog/partitions/partition_rows.h"
 
 /* Partitions mostly share their parent folder, which is then looked up once. */
@@ -16,6 +17,8 @@ static bool is_managed_folder(Context *context, const char *place)
                       "SELECT 1 FROM databases WHERE place = ?1 UNION ALL "
                       "SELECT 1 FROM tables WHERE place = ?1 AND type = 'MANAGED_TABLE' UNION ALL "
                       "SELECT 1 FROM partitions p JOIN tables t ON t.id = table_id WHERE p.place = ?1 AND "
+                      "type = 'MANAGED_TABLE' UNION ALL "
+                      "SELECT 1 FROM former_homes h JOIN tables t ON t.id = table_id WHERE h.place = ?1 AND "
                       "type = 'MANAGED_TABLE'",
                       place);
 }
@@ -50,11 +53,10 @@ bool kept_folders_find(Context *context, const Table *table, Strings *places)
     if (table->place && (lies_in_managed_folder(context, table->place, &last) ||
                          sql_number(context, "SELECT 1 FROM databases WHERE place = ?", table->place)))
         *list_add(context->arena, places) = table->place;
-    g_autoptr(Query) rows =
-        sql(context, "SELECT place FROM partitions WHERE table_id = ? AND location IS NOT NULL", table->id);
+    g_autoptr(Query) rows = partitions_elsewhere(context, table);
     while (sql_next(rows))
-        if (is_exposed(context, table, sql_peek_text(rows, 0), &last))
-            *list_add(context->arena, places) = sql_text(rows, 0);
+        if (is_exposed(context, table, sql_peek_text(rows, 1), &last))
+            *list_add(context->arena, places) = sql_text(rows, 1);
     return true;
 }
 

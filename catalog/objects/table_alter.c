@@ -10,6 +10,7 @@
 #include "catalog/objects/table_rows.h"
 #include "catalog/objects/tables.h"
 #include "catalog/objects/versions.h"
+#include "catalog/partitions/former_homes.h"
 #include "catalog/partitions/partition_rows.h"
 #include "schema/formats.h"
 #include "schema/types.h"
@@ -210,13 +211,21 @@ static bool recount(Context *context, Alter *alter)
            rules_recount(context, table, table->place, &table->parameters);
 }
 
+static bool leave_home(Context *context, const Table *old)
+{
+    former_homes_add(context, old);
+    return true;
+}
+
+/* A location that is relative to a former home can follow neither a new name nor a moving folder. */
 static bool keep_partitions_in_place(Context *context, const Alter *alter)
 {
-    const Table *old = alter->old, *table = alter->table;
-    bool defaults_change = !keys_have_same_names(old->partition_keys, table->partition_keys) ||
-                           !text_equal(table_location(old), table_location(table));
-    return old->partition_keys.count == 0 || alter->follows_rename || !defaults_change ||
-           partition_rows_fix_locations(context, old);
+    const Table *old = alter->old;
+    if (old->partition_keys.count == 0)
+        return true;
+    if (!keys_have_same_names(old->partition_keys, alter->table->partition_keys))
+        return TIDYING(context, leave_home(context, old)) && former_homes_spell_out(context, old);
+    return !alter->follows_rename || former_homes_spell_out(context, old);
 }
 
 static bool keys_sort_alike(Arena *arena, Columns a, Columns b)
@@ -230,6 +239,8 @@ static void update_partitions(Context *context, const Alter *alter)
     const Table *old = alter->old, *table = alter->table;
     if (alter->follows_rename)
         partition_rows_follow_move(context, old, table);
+    else if (!text_equal(table_location(old), table_location(table)))
+        former_homes_add(context, old);
     if (!keys_sort_alike(context->arena, old->partition_keys, table->partition_keys))
         partition_rows_rekey(context, table);
     if (alter->options.cascade) {

@@ -6,6 +6,7 @@
 #include "catalog/internal.h"
 #include "catalog/objects/statistics.h"
 #include "catalog/objects/tables.h"
+#include "catalog/partitions/former_homes.h"
 #include "catalog/partitions/sweep.h"
 #include "catalog/totals/sizes.h"
 #include "schema/views.h"
@@ -190,11 +191,10 @@ bool table_plan_deletion(Context *context, const Table *table, FolderWork *work)
     if (!folder_work_delete(context, work,
                             (FolderJob){.folder = {.place = table->place, .home = table_home(context, table)}}))
         return false;
-    g_autoptr(Query) rows = sql(
-        context, "SELECT place FROM partitions WHERE table_id = ? AND location IS NOT NULL AND place <> ''", table->id);
+    g_autoptr(Query) rows = partitions_elsewhere(context, table);
     while (sql_next(rows))
-        if ((!table->place || !place_holds(table->place, sql_peek_text(rows, 0))) &&
-            !folder_work_delete(context, work, (FolderJob){.folder = {.place = sql_text(rows, 0)}}))
+        if ((!table->place || !place_holds(table->place, sql_peek_text(rows, 1))) &&
+            !folder_work_delete(context, work, (FolderJob){.folder = {.place = sql_text(rows, 1)}}))
             return false;
     return true;
 }

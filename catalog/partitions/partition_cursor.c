@@ -31,7 +31,6 @@ struct PartitionCursor {
     Query *rows;  /* stands on the current row */
     Query *index; /* a scan that passes rows over reads their names alone */
     PartitionRow row;
-    Bytes default_prefix;
     Arena scratch, own_cache, *cache_arena;
     SharedDescriptor cache[CACHE_SLOTS];
 };
@@ -104,8 +103,6 @@ PartitionCursor *partitions_open(Context *context, const Table *table, const Par
     cursor->query = *query;
     cursor->cache_arena = &cursor->own_cache;
     const char *after = cursor->query.page.after = query->page.after ? query->page.after : "";
-    if (table_location(table))
-        cursor->default_prefix = bytes_of(location_join(context->arena, table_location(table), ""));
     choose_list(cursor);
     if (cursor->by_list)
         return cursor;
@@ -142,13 +139,18 @@ static SharedDescriptor *find_descriptor(PartitionCursor *cursor, int64_t id)
     }
     Context context = *cursor->context;
     context.arena = cursor->cache_arena;
-    g_autoptr(Query) row = sql(&context, "SELECT definition FROM descriptors WHERE id = ?", id);
+    g_autoptr(Query) row = sql(
+        &context,
+        "SELECT definition, location FROM descriptors LEFT JOIN former_homes ON descriptor_id = id WHERE id = ?", id);
     if (!sql_next(row)) {
         context.connection->failed = true;
         error_set(context.error, ERROR_IO, "the state file lacks a partition's storage descriptor");
         return NULL;
     }
     *slot = (SharedDescriptor){.id = id, .descriptor = sql_object(row, 0, &descriptor_shape)};
+    const char *home = sql_text(row, 1), *own = table_location(cursor->table);
+    if (home || own)
+        slot->home = bytes_of(home ? home : location_join(context.arena, own, ""));
     return slot;
 }
 
@@ -214,12 +216,13 @@ const PartitionRow *partitions_next(PartitionCursor *cursor)
     PartitionRow *row = &cursor->row;
     if (cursor->query.names_only)
         return row;
+    if (!(row->shared = find_descriptor(cursor, sql_int(cursor->rows, 1))))
+        return NULL;
     Bytes location = sql_bytes(cursor->rows, 2);
-    row->location[0] = location.data ? location : cursor->default_prefix;
+    row->location[0] = location.data ? location : row->shared->home;
     row->location[1] = location.data ? (Bytes){0} : row->name;
     row->fields = sql_bytes(cursor->rows, 4);
-    row->shared = find_descriptor(cursor, sql_int(cursor->rows, 1));
-    return row->shared ? row : NULL;
+    return row;
 }
 
 size_t partitions_total(PartitionCursor *cursor)

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     int64_t id; /* equal ids mean equal contents, within one READING */
     Descriptor *descriptor;
+    Bytes home; /* what precedes the name in a default location */
     Bytes hive_fields;
 } SharedDescriptor;
 

@@ -65,10 +65,16 @@ bool partition_plan(Context *context, const Table *table, PartitionPlan *plan)
 
 const char *partition_stored_place(Context *context, const Table *table, const char *name)
 {
-    g_autoptr(Query) row =
-        sql(context, "SELECT place FROM partitions WHERE table_id = ? AND name = ?", table->id, name);
-    const char *place = sql_next(row) ? sql_text(row, 0) : "";
-    return !place ? default_place(context->arena, table, name) : *place ? place : NULL;
+    g_autoptr(Query) row = sql(context,
+                               "SELECT p.place, coalesce(h.place, ?) FROM partitions p LEFT JOIN former_homes h USING "
+                               "(descriptor_id) WHERE p.table_id = ? AND name = ?",
+                               table->place, table->id, name);
+    if (!sql_next(row))
+        return NULL;
+    const char *own = sql_text(row, 0), *home = sql_peek_text(row, 1);
+    if (own)
+        return *own ? own : NULL;
+    return text_is_empty(home) ? NULL : text_concat(context->arena, home, name, "/");
 }
 
 bool partition_row_exists(Context *context, const Table *table, const char *name)
@@ -126,9 +132,10 @@ static void share_descriptor(PartitionWriter *writer, Descriptor descriptor)
     wire_encode(&writer->scratch, &descriptor_shape, &descriptor, WIRE_STORED);
     Bytes bytes = buffer_bytes(&writer->scratch);
     int64_t table_id = writer->table->id, hash = hash_of(bytes);
-    writer->descriptor_id =
-        sql_number(context, "SELECT id FROM descriptors WHERE table_id = ? AND hash = ? AND definition = ?", table_id,
-                   hash, bytes);
+    writer->descriptor_id = sql_number(context,
+                                       "SELECT id FROM descriptors WHERE table_id = ? AND hash = ? AND definition = ? "
+                                       "AND NOT EXISTS (SELECT 1 FROM former_homes WHERE descriptor_id = id)",
+                                       table_id, hash, bytes);
     if (!writer->descriptor_id) {
         sql_run(context, "INSERT INTO descriptors (table_id, hash, uses, definition) VALUES (?, ?, 0, ?)", table_id,
                 hash, bytes);
@@ -255,31 +262,6 @@ void partition_writer_finish(PartitionWriter *writer)
     sizes_change(writer->context, writer->table->id, &writer->change, writer->has_arrivals);
     arena_release(&writer->old_row);
     buffer_release(&writer->scratch);
-}
-
-/* Moves `*after` to the last name of the slice, or to NULL at the end. */
-static bool fix_slice(Context *context, const Table *old, const char *prefix, const char **after)
-{
-    Strings last = sql_strings(
-        context, "SELECT name FROM partitions WHERE table_id = ? AND name > ? ORDER BY name LIMIT 1 OFFSET ?", old->id,
-        *after, SLICE_ROWS);
-    sql_run(context,
-            "UPDATE partitions SET location = coalesce(location, ? || name), place = coalesce(? || name || '/', '') "
-            "WHERE table_id = ? AND name > ? AND name <= ? AND place IS NULL",
-            prefix, old->place, old->id, *after, last.count ? last.items[0] : SORT_KEY_END);
-    *after = last.count ? last.items[0] : NULL;
-    return true;
-}
-
-bool partition_rows_fix_locations(Context *context, const Table *old)
-{
-    if (!table_location(old))
-        return true;
-    const char *prefix = location_join(context->arena, table_location(old), "");
-    for (const char *after = ""; after; store_give_way(context))
-        if (!TIDYING(context, fix_slice(context, old, prefix, &after)))
-            return false;
-    return true;
 }
 
 void partition_rows_follow_move(Context *context, const Table *old, const Table *table)

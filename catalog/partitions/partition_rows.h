@@ -51,12 +51,8 @@ void partition_row_update_fields(Context *context, const Table *table, const cha
 void partition_row_delete(PartitionWriter *writer, const char *name);
 void partition_writer_finish(PartitionWriter *writer);
 
-/* Spells out the default locations, before the table's location or the partitions' names change. No client can tell,
- * so it goes in short transactions of its own. The caller holds the table's name exclusively. */
-MUST_CHECK bool partition_rows_fix_locations(Context *context, const Table *old);
-
 /* Changes to all of a table's partitions, in the transaction that alters it. */
-/* Repoints the partitions that lay in the table's folder, which has moved. */
+/* Repoints the partitions that lay in the table's folder, which has moved. None may be in a former home. */
 void partition_rows_follow_move(Context *context, const Table *old, const Table *table);
 /* Renames and indexes them for the table's new keys. */
 void partition_rows_rekey(Context *context, const Table *table);

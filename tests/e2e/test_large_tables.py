@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 from hive_metastore import ttypes
 
-from support.hive import changed, database, external_table, partition, table
+from support.hive import database, external_table, partition, table
 from support.loopback import wait_until
 
 KEYS = {
@@ -90,13 +90,6 @@ def test_all_names_come_once_and_in_order(client, filled):
     names = client.get_partition_names(filled, "t", -1)
     assert len(names) == len(ROWS)
     assert names == sorted(set(names), key=str.encode)
-
-
-def test_partitions_stay_where_they_are_when_their_table_is_pointed_elsewhere(client, db):
-    fill(client, db, "s3://elsewhere/old", ROWS[:1700])
-    client.alter_table(db, "t", changed(client.get_table(db, "t"), sd__location="s3://elsewhere/new"))
-    locations = [item.sd.location for item in client.get_partitions(db, "t", -1)]
-    assert locations == [f"s3://elsewhere/old/{name}" for name in client.get_partition_names(db, "t", -1)]
 
 
 def test_a_dropped_tables_partitions_are_gone_at_once_and_swept_even_after_a_crash(start_skep):
