@@ -1,27 +1,17 @@
 /* `skep databases`, `skep tables` and `skep describe`. */
 #include "cli/commands.h"
-#include "cli/long_lists.h"
 #include "cli/objects.h"
 #include "schema/formats.h"
-#include "schema/json.h"
 #include "schema/partition_name.h"
 
 #include <glib.h>
 
-bool reply_decode(Invocation *invocation, const json_t *json, const Shape *shape, void *object)
-{
-    g_autofree char *text = json_dumps(json, JSON_COMPACT);
-    Error error = {0};
-    return json_decode(invocation->arena, bytes_of(text ? text : ""), shape, object, JSON_SKIP_UNKNOWN, &error) ||
-           fail(invocation->error, ERROR_IO, "cannot read the server's reply: %s", error.message);
-}
-
 bool fetch_table(Invocation *invocation, const char *name, Table *table)
 {
     const char *path;
-    json_t *reply;
-    return rest_table_path(invocation, name, "", &path) && client_call(invocation, "GET", path, NULL, &reply) &&
-           reply_decode(invocation, json_object_get(reply, "Table"), &table_shape, table);
+    Bytes reply;
+    return rest_table_path(invocation, name, "", &path) && client_get_text(invocation, path, &reply) &&
+           reply_decode_member(invocation, reply, "Table", &table_shape, table);
 }
 
 /* With commas between them. */
@@ -33,21 +23,24 @@ static const char *column_names(Arena *arena, Columns columns)
     return arena_strdup(arena, names->str);
 }
 
+static bool add_database_row(Invocation *invocation, Bytes item, void *grid)
+{
+    Database database = {0};
+    if (!reply_decode(invocation, invocation->arena, item, &database_shape, &database))
+        return false;
+    grid_row(grid, database.name, database.location ? database.location : "(in the warehouse)", database.description);
+    return true;
+}
+
 static bool run_databases(Invocation *invocation)
 {
-    json_t *reply, *database;
-    size_t i;
-    if (!client_list(invocation, "/v1/databases", "DatabaseList", SIZE_MAX, &reply))
-        return false;
+    const char *path = rest_path(invocation->arena, "databases");
     if (invocation->json)
-        return print_json(reply);
+        return print_json_list(invocation, path, "DatabaseList", SIZE_MAX);
     Grid grid = {.arena = invocation->arena};
     grid_row(&grid, "NAME", "LOCATION", "COMMENT");
-    json_array_foreach (json_object_get(reply, "DatabaseList"), i, database) {
-        const char *location = member_text(database, "LocationUri");
-        grid_row(&grid, member_text(database, "Name"), location ? location : "(in the warehouse)",
-                 member_text(database, "Description"));
-    }
+    if (!reply_each_item(invocation, path, "DatabaseList", SIZE_MAX, add_database_row, &grid))
+        return false;
     grid_print(&grid);
     return true;
 }
@@ -57,27 +50,30 @@ static const char *format_text(const Table *table)
     return table_is_view(table) ? "view" : format_name(table_format(table).kind);
 }
 
+static bool add_table_row(Invocation *invocation, Bytes item, void *grid)
+{
+    Arena arena = {0};
+    Table table = {0};
+    bool ok = reply_decode(invocation, &arena, item, &table_shape, &table);
+    if (ok)
+        grid_row(grid, table.name, format_text(&table),
+                 arena_printf(&arena, "%zu", table_spelled_columns(&arena, &table).count),
+                 column_names(&arena, table.partition_keys), table.pinned ? "yes" : "no", table_location(&table));
+    arena_release(&arena);
+    return ok;
+}
+
 static bool run_tables(Invocation *invocation)
 {
     Arena *arena = invocation->arena;
     const char *path = rest_path(arena, "databases", argument_at(invocation, 0), "tables");
-    json_t *reply, *item;
-    size_t i;
     path = rest_query(arena, path, "pattern", option_value(invocation, "filter"));
     if (invocation->json)
         return print_json_list(invocation, path, "TableList", SIZE_MAX);
-    if (!client_list(invocation, path, "TableList", SIZE_MAX, &reply))
-        return false;
     Grid grid = {.arena = arena};
     grid_row(&grid, "NAME", "FORMAT", "COLUMNS", "PARTITIONED BY", "PINNED", "LOCATION");
-    json_array_foreach (json_object_get(reply, "TableList"), i, item) {
-        Table table = {0};
-        if (!reply_decode(invocation, item, &table_shape, &table))
-            return false;
-        grid_row(&grid, table.name, format_text(&table),
-                 arena_printf(arena, "%zu", table_spelled_columns(arena, &table).count),
-                 column_names(arena, table.partition_keys), table.pinned ? "yes" : "no", table_location(&table));
-    }
+    if (!reply_each_item(invocation, path, "TableList", SIZE_MAX, add_table_row, &grid))
+        return false;
     grid_print(&grid);
     return true;
 }
@@ -111,10 +107,10 @@ static void print_parameters(Arena *arena, const char *title, Parameters paramet
         grid_print(&grid);
 }
 
-static bool describe_database(Invocation *invocation, const json_t *json)
+static bool describe_database(Invocation *invocation, Bytes reply)
 {
     Database database = {0};
-    if (!reply_decode(invocation, json, &database_shape, &database))
+    if (!reply_decode_member(invocation, reply, "Database", &database_shape, &database))
         return false;
     Grid grid = {.arena = invocation->arena};
     add_fact(&grid, "Database", database.name);
@@ -126,11 +122,11 @@ static bool describe_database(Invocation *invocation, const json_t *json)
     return true;
 }
 
-static bool describe_table(Invocation *invocation, const json_t *json)
+static bool describe_table(Invocation *invocation, Bytes reply)
 {
     Arena *arena = invocation->arena;
     Table table = {0};
-    if (!reply_decode(invocation, json, &table_shape, &table))
+    if (!reply_decode_member(invocation, reply, "Table", &table_shape, &table))
         return false;
     const SerDe *serde = table.descriptor && table.descriptor->serde ? table.descriptor->serde : &(SerDe){0};
     Grid grid = {.arena = arena};
@@ -154,13 +150,13 @@ static bool describe_table(Invocation *invocation, const json_t *json)
     return true;
 }
 
-static bool describe_partition(Invocation *invocation, const json_t *json)
+static bool describe_partition(Invocation *invocation, Bytes reply)
 {
     Arena *arena = invocation->arena;
     Table table = {0};
     Partition partition = {0};
-    if (!fetch_table(invocation, argument_at(invocation, 0), &table) ||
-        !reply_decode(invocation, json, &partition_shape, &partition))
+    if (!reply_decode_member(invocation, reply, "Partition", &partition_shape, &partition) ||
+        !fetch_table(invocation, argument_at(invocation, 0), &table))
         return false;
     const Descriptor *descriptor = partition.descriptor ? partition.descriptor : &(Descriptor){0};
     Grid grid = {.arena = arena};
@@ -180,21 +176,19 @@ static bool run_describe(Invocation *invocation)
     const char *name = argument_at(invocation, 0), *version = option_value(invocation, "version"), *path;
     bool is_partition = invocation->arguments.count > 1, is_table = strchr(name, '.');
     int64_t number;
-    json_t *reply;
+    Bytes reply;
     if (version && (is_partition || !is_table))
         return fail(invocation->error, ERROR_INVALID_ARGUMENT, "only a table has versions");
     const char *rest = version ? text_concat(invocation->arena, "/versions/", version) : "";
     if (!option_number(invocation, "version", 0, INT64_MAX, &number) ||
         !(is_partition ? partition_path(invocation, &path) : rest_object_path(invocation, name, rest, &path)) ||
-        !client_call(invocation, "GET", path, NULL, &reply))
+        !client_get_text(invocation, path, &reply) ||
+        (version && !reply_member(invocation, reply, "TableVersion", &reply)))
         return false;
-    if (version)
-        reply = json_object_get(reply, "TableVersion");
-    if (invocation->json)
-        return print_json(reply);
-    return is_partition ? describe_partition(invocation, json_object_get(reply, "Partition"))
-           : is_table   ? describe_table(invocation, json_object_get(reply, "Table"))
-                        : describe_database(invocation, json_object_get(reply, "Database"));
+    return invocation->json ? print_json_text(invocation, reply)
+           : is_partition   ? describe_partition(invocation, reply)
+           : is_table       ? describe_table(invocation, reply)
+                            : describe_database(invocation, reply);
 }
 
 const Command databases_command = {

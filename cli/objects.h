@@ -3,10 +3,8 @@
 
 #include "cli/client.h"
 #include "cli/output.h"
+#include "cli/replies.h"
 #include "schema/objects.h"
-
-/* Reads part of a reply back into the object that it was written from. */
-MUST_CHECK bool reply_decode(Invocation *invocation, const json_t *json, const Shape *shape, void *object);
 
 MUST_CHECK bool fetch_table(Invocation *invocation, const char *name, Table *table);
 

@@ -4,16 +4,23 @@
 #include "base/members.h"
 #include "base/terminal.h"
 
-#include "cli/client.h"
-
 #include <glib.h>
 #include <stdio.h>
 #include <unistd.h>
 
 enum { GAP = 2, WIDEST_PADDING = 80 };
 
+static bool is_plain(const char *text)
+{
+    while (g_ascii_isprint(*text))
+        text++;
+    return !*text;
+}
+
 static char *made_safe(const char *text)
 {
+    if (is_plain(text))
+        return g_strdup(text);
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *safe = g_string_new(NULL);
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
@@ -88,6 +95,8 @@ void grid_add(Grid *grid, const char *const *cells, size_t count)
 
 static size_t width_of(const char *text)
 {
+    if (is_plain(text))
+        return strlen(text);
     size_t width = 0;
     for (; *text; text = g_utf8_next_char(text)) {
         gunichar character = g_utf8_get_char(text);

@@ -1,6 +1,5 @@
 /* `skep partitions`, `skep add-partition`, `skep drop-partition` and `skep repair`. */
 #include "cli/commands.h"
-#include "cli/long_lists.h"
 #include "cli/objects.h"
 #include "schema/partition_name.h"
 
@@ -33,41 +32,45 @@ bool partition_path(Invocation *invocation, const char **path)
     return true;
 }
 
+typedef struct {
+    Table table;
+    Grid grid;
+    Arena scratch;
+} Listing;
+
+static bool add_partition_row(Invocation *invocation, Bytes item, void *data)
+{
+    Listing *listing = data;
+    Arena *scratch = &listing->scratch;
+    Partition partition = {0};
+    arena_reset(scratch);
+    if (!reply_decode(invocation, scratch, item, &partition_shape, &partition))
+        return false;
+    grid_row(&listing->grid, partition_name(scratch, listing->table.partition_keys, partition.values),
+             time_text(scratch, partition.create_time), partition.descriptor ? partition.descriptor->location : NULL);
+    return true;
+}
+
 static bool run_partitions(Invocation *invocation)
 {
     Arena *arena = invocation->arena;
     const char *name = argument_at(invocation, 0), *path;
     int64_t limit = INT64_MAX;
-    Table table = {0};
-    json_t *reply, *item, *value;
-    size_t i, j;
-    if (!option_number(invocation, "limit", 1, INT64_MAX, &limit) || !fetch_table(invocation, name, &table) ||
+    if (!option_number(invocation, "limit", 1, INT64_MAX, &limit) ||
         !rest_table_path(invocation, name, "/partitions?exclude_columns=true", &path))
         return false;
     path = rest_query(arena, path, "filter", option_value(invocation, "filter"));
-    path = rest_query(arena, path, "limit", arena_printf(arena, "%d", (int)MIN(limit, LARGEST_PAGE)));
+    path = rest_query(arena, path, "limit", text_of_number(arena, MIN(limit, LARGEST_PAGE)));
     if (invocation->json)
         return print_json_list(invocation, path, "Partitions", (size_t)limit);
-    Grid grid = {.arena = arena};
-    grid_row(&grid, "PARTITION", "CREATED", "LOCATION");
-    /* Page by page, since a parsed partition takes many times the memory of its row. */
-    for (const char *page = path; page && limit > 0; client_forget(invocation)) {
-        if (!client_call(invocation, "GET", page, NULL, &reply))
-            return false;
-        json_array_foreach (json_object_get(reply, "Partitions"), i, item) {
-            Strings values = {0};
-            json_array_foreach (json_object_get(item, "Values"), j, value)
-                *list_add(arena, &values) = json_is_string(value) ? json_string_value(value) : "";
-            if (limit-- > 0)
-                grid_row(&grid, partition_name(arena, table.partition_keys, values),
-                         time_text(arena, member_number(item, "CreationTime")),
-                         member_text(json_object_get(item, "StorageDescriptor"), "Location"));
-        }
-        const char *token = member_text(reply, "NextToken");
-        page = token ? rest_query(arena, path, "NextToken", token) : NULL;
-    }
-    grid_print(&grid);
-    return true;
+    Listing listing = {.grid.arena = arena};
+    grid_row(&listing.grid, "PARTITION", "CREATED", "LOCATION");
+    bool ok = fetch_table(invocation, name, &listing.table) &&
+              reply_each_item(invocation, path, "Partitions", (size_t)limit, add_partition_row, &listing);
+    if (ok)
+        grid_print(&listing.grid);
+    arena_release(&listing.scratch);
+    return ok;
 }
 
 static bool run_add_partition(Invocation *invocation)

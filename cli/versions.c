@@ -22,21 +22,23 @@ static const char *summary_of(Arena *arena, const Table *before, const Table *ta
     return count > MOST_IN_SUMMARY ? arena_printf(arena, "%s and %zu more", summary, count - MOST_IN_SUMMARY) : summary;
 }
 
+static bool add_version(Invocation *invocation, Bytes item, void *data)
+{
+    Tables *versions = data;
+    return reply_decode_member(invocation, item, "Table", &table_shape, list_add(invocation->arena, versions));
+}
+
 static bool run_history(Invocation *invocation)
 {
     Arena *arena = invocation->arena;
     const char *path;
-    json_t *reply, *item;
-    size_t i;
-    if (!rest_table_path(invocation, argument_at(invocation, 0), "/versions", &path) ||
-        !client_list(invocation, path, "TableVersions", SIZE_MAX, &reply))
+    Tables versions = {0};
+    if (!rest_table_path(invocation, argument_at(invocation, 0), "/versions", &path))
         return false;
     if (invocation->json)
-        return print_json(reply);
-    Tables versions = {0};
-    json_array_foreach (json_object_get(reply, "TableVersions"), i, item)
-        if (!reply_decode(invocation, json_object_get(item, "Table"), &table_shape, list_add(arena, &versions)))
-            return false;
+        return print_json_list(invocation, path, "TableVersions", SIZE_MAX);
+    if (!reply_each_item(invocation, path, "TableVersions", SIZE_MAX, add_version, &versions))
+        return false;
     Grid grid = {.arena = arena};
     grid_row(&grid, "VERSION", "TIME", "AUTHOR", "SOURCE", "CHANGES");
     EACH (table, versions)
