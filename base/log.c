@@ -4,10 +4,11 @@
 #include "base/terminal.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { LONGEST_VALUE = 4000 };
+enum { LONGEST_VALUE = 4000, MOST_LINES_A_SECOND = 10 };
 
 /* A name that a client chose must not forge a line or a field, or drive the terminal. */
 static void append_value(GString *line, const char *text)
@@ -53,4 +54,12 @@ void log_line(const char *level, const char *format, ...)
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     log_fields(level, message);
+}
+
+bool log_admits(LogThrottle *throttle)
+{
+    long now = g_get_monotonic_time() / G_TIME_SPAN_SECOND;
+    if (atomic_exchange(&throttle->second, now) != now)
+        throttle->lines = 0;
+    return throttle->lines++ < MOST_LINES_A_SECOND;
 }

@@ -1,8 +1,6 @@
 /* Counts a port's connections and their bytes, and makes room by cutting off the slowest. */
 #include "server/crowd.h"
 
-#include "base/log.h"
-
 #include <inttypes.h>
 #include <poll.h>
 #include <sys/resource.h>
@@ -31,14 +29,10 @@ void crowd_init(Crowd *crowd, const char *name, PortLimits limits)
     *crowd = (Crowd){.name = name, .limits = limits};
 }
 
-/* With the lock held. A flood must not fill the log. */
 static void complain(Crowd *crowd, const char *what, const char *why)
 {
-    int64_t now = g_get_monotonic_time();
-    if (now - crowd->last_complaint < G_TIME_SPAN_SECOND)
-        return;
-    crowd->last_complaint = now;
-    log_fields("warning", what, "port", crowd->name, "reason", why);
+    if (log_admits(&crowd->complaints))
+        log_fields("warning", what, "port", crowd->name, "reason", why);
 }
 
 /* With the lock held. */

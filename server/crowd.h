@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/log.h"
 #include "server/net.h"
 
 #include <glib.h>
@@ -27,7 +28,7 @@ typedef struct {
     GMutex lock;
     GQueue guests;
     size_t held[2]; /* by Medium */
-    int64_t last_complaint;
+    LogThrottle complaints;
     atomic_int size;
     atomic_int streams; /* replies that are being sent from an open snapshot */
 } Crowd;

@@ -237,7 +237,7 @@ static void serve_client(ThriftServer *server, int socket)
     client.outbox = (Outbox){.transport = &client.transport, .guest = &client.guest};
     client.peer.guest = &client.guest;
     bool has_room = crowd_enter(&server->crowd, &client.guest, socket);
-    if (transport_admit(&client.transport, &server->listener)) {
+    if (transport_admit(&client.transport, &server->listener, &server->crowd.complaints)) {
         if (!has_room)
             turn_away(&client);
         while (has_room && serve_request(server->catalog, &client) && !server->stopping)

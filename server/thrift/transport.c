@@ -1,7 +1,6 @@
 /* Admits Thrift clients, and carries their bytes. All of it runs on the connection's own thread. */
 #include "server/thrift/transport.h"
 
-#include "base/log.h"
 #include "server/tls_renewal.h"
 
 #include <errno.h>
@@ -9,19 +8,12 @@
 #include <glib.h>
 #include <gnutls/gnutls.h>
 #include <gnutls/x509.h>
-#include <stdatomic.h>
 
 /* A refused client only sees its connection close, so the log must say why. A stranger must not fill it. */
-static bool refuse(const struct sockaddr_storage *address, socklen_t size, const char *reason)
+static bool refuse(LogThrottle *throttle, const struct sockaddr_storage *address, socklen_t size, const char *reason)
 {
-    enum { MOST_LINES_A_SECOND = 10 };
-    static _Atomic time_t second;
-    static atomic_int lines;
-    time_t now = time(NULL);
-    if (atomic_exchange(&second, now) != now)
-        lines = 0;
     char text[ADDRESS_SIZE];
-    if (lines++ < MOST_LINES_A_SECOND && net_describe((const struct sockaddr *)address, size, text))
+    if (log_admits(throttle) && net_describe((const struct sockaddr *)address, size, text))
         log_warning("refused a Thrift connection from %s: %s", text, reason);
     return false;
 }
@@ -79,7 +71,7 @@ static const char *handshake_problem(gnutls_session_t session, int status)
     }
 }
 
-bool transport_admit(Transport *transport, const Listener *listener)
+bool transport_admit(Transport *transport, const Listener *listener, LogThrottle *throttle)
 {
     if (!listener->tls && listener->allowed.count == 0 && !listener->only_own_user)
         return true;
@@ -88,15 +80,15 @@ bool transport_admit(Transport *transport, const Listener *listener)
     if (getpeername(transport->socket, (struct sockaddr *)&address, &size) != 0)
         return false;
     if (listener->allowed.count > 0 && !networks_contain(listener->allowed, (struct sockaddr *)&address))
-        return refuse(&address, size, "--thrift-allow does not list it");
+        return refuse(throttle, &address, size, "--thrift-allow does not list it");
     if (listener->only_own_user && !net_peer_is_own_user(transport->socket))
-        return refuse(&address, size, "that port is for skep's own Spark jobs");
+        return refuse(throttle, &address, size, "that port is for skep's own Spark jobs");
     int status = listener->tls ? shake_hands(transport, listener->tls) : 0;
     if (status >= 0)
         return true;
     /* A load balancer's probe connects and leaves. */
     if (status != GNUTLS_E_PREMATURE_TERMINATION && status != GNUTLS_E_PULL_ERROR)
-        refuse(&address, size, handshake_problem(transport->session, status));
+        refuse(throttle, &address, size, handshake_problem(transport->session, status));
     if (transport->session) {
         gnutls_alert_send_appropriate(transport->session, status);
         gnutls_deinit(g_steal_pointer(&transport->session));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/log.h"
 #include "server/net.h"
 
 #include <sys/types.h>
@@ -15,7 +16,7 @@ typedef struct Transport {
 } Transport;
 
 /* Checks the client's address, shakes hands and checks its certificate, as far as the listener asks for each. */
-MUST_CHECK bool transport_admit(Transport *transport, const Listener *listener);
+MUST_CHECK bool transport_admit(Transport *transport, const Listener *listener, LogThrottle *throttle);
 /* As recv: 0 at the end, and -1 with errno, which is EAGAIN after a timeout. */
 ssize_t transport_receive(Transport *transport, void *data, size_t size);
 /* As send. After EAGAIN, the next call must start with the same bytes. */
