@@ -9,10 +9,15 @@ typedef struct {
     int64_t pause;
 } Routine;
 
+bool routine_rest(Catalog *catalog, int64_t milliseconds)
+{
+    return store_sleep(catalog->store, g_get_monotonic_time() + milliseconds * G_TIME_SPAN_MILLISECOND);
+}
+
 static void *take_turns(void *data)
 {
     g_autofree Routine *routine = data;
-    while (store_sleep(routine->catalog->store, g_get_monotonic_time() + routine->pause * G_TIME_SPAN_MILLISECOND))
+    while (routine_rest(routine->catalog, routine->pause))
         routine->pause = routine->turn(routine->catalog);
     return NULL;
 }

@@ -5,13 +5,13 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "base/version.h"
+#include "catalog/routines.h"
 #include "catalog/state/read_only.h"
 #include "monitor/incident.h"
 
 #include <curl/curl.h>
 #include <glib.h>
 #include <inttypes.h>
-#include <stdatomic.h>
 
 /* In milliseconds. */
 enum {
@@ -23,7 +23,7 @@ enum {
 };
 
 typedef struct {
-    Webhooks *webhooks;
+    Catalog *catalog;
     const char *url, *digest;
     const char *number; /* its place among the options, which is all that the log says of it */
     GThread *thread;
@@ -33,15 +33,7 @@ struct Webhooks {
     Catalog *catalog;
     Arena arena;
     LIST(Receiver) receivers;
-    atomic_bool stopping;
 };
-
-static bool rest(const Webhooks *webhooks, int64_t milliseconds)
-{
-    for (; milliseconds > 0 && !webhooks->stopping; milliseconds -= REST)
-        g_usleep((gulong)REST * 1000);
-    return !webhooks->stopping;
-}
 
 static size_t drop_reply(const char *data, size_t size, size_t count, void *unused)
 {
@@ -49,10 +41,10 @@ static size_t drop_reply(const char *data, size_t size, size_t count, void *unus
     return size * count;
 }
 
-static int is_stopping(void *webhooks, curl_off_t a, curl_off_t b, curl_off_t c, curl_off_t d)
+static int is_stopping(void *catalog, curl_off_t a, curl_off_t b, curl_off_t c, curl_off_t d)
 {
     (void)a, (void)b, (void)c, (void)d;
-    return ((Webhooks *)webhooks)->stopping;
+    return !routine_rest(catalog, 0);
 }
 
 /* NULL if the receiver took it, and otherwise why not. libcurl's fuller messages would quote the URL. */
@@ -70,7 +62,7 @@ static const char *post(Arena *arena, const Receiver *receiver, const Delivery *
     curl_easy_setopt(easy, CURLOPT_POSTFIELDS, delivery->body);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, drop_reply);
     curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, is_stopping);
-    curl_easy_setopt(easy, CURLOPT_XFERINFODATA, receiver->webhooks);
+    curl_easy_setopt(easy, CURLOPT_XFERINFODATA, receiver->catalog);
     curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
     CURLcode result = curl_easy_perform(easy);
     long status = 0;
@@ -97,7 +89,7 @@ static void log_attempt(Arena *arena, const char *level, const char *message, co
 static bool finish(Context *context, const Receiver *receiver, const Delivery *delivery)
 {
     while (!delivery_remove(context, delivery)) {
-        if (!rest(receiver->webhooks, FIRST_PAUSE))
+        if (!routine_rest(receiver->catalog, FIRST_PAUSE))
             return false;
         error_clear(context->error);
     }
@@ -109,7 +101,7 @@ static bool attempt(Context *context, const Receiver *receiver, Delivery *delive
     int64_t pause_asked;
     const char *problem = post(context->arena, receiver, delivery, &pause_asked);
     delivery->attempts++;
-    if (problem && receiver->webhooks->stopping)
+    if (problem && !routine_rest(receiver->catalog, 0))
         return true;
     if (!problem || now_milliseconds() - delivery->create_time > LONGEST_LIFE) {
         log_attempt(context->arena, problem ? "error" : "info", problem ? "webhook given up" : "webhook delivered",
@@ -122,7 +114,7 @@ static bool attempt(Context *context, const Receiver *receiver, Delivery *delive
         now_milliseconds() + MIN((int64_t)FIRST_PAUSE << MIN(delivery->attempts - 1, 20), LONGEST_PAUSE);
     bool ok = delivery_update(context, delivery);
     /* The receiver's other deliveries wait too, though not for as long: it may dislike only this one. */
-    rest(receiver->webhooks, MAX(pause_asked, FIRST_PAUSE));
+    routine_rest(receiver->catalog, MAX(pause_asked, FIRST_PAUSE));
     return ok;
 }
 
@@ -135,7 +127,7 @@ static bool take_step(Context *context, const Receiver *receiver)
     int64_t wait = next.run ? next.due_time - now_milliseconds() : LONGEST_PAUSE;
     if (wait <= 0)
         return next.body ? attempt(context, receiver, &next) : incident_describe(context, &next);
-    if (rest(receiver->webhooks, REST))
+    if (routine_rest(receiver->catalog, REST))
         catalog_wait_for_commit(context->catalog, commits, g_get_monotonic_time() + (wait - REST) * 1000);
     return true;
 }
@@ -143,11 +135,10 @@ static bool take_step(Context *context, const Receiver *receiver)
 static void *serve_receiver(void *data)
 {
     const Receiver *receiver = data;
-    for (int64_t pause = 0; rest(receiver->webhooks, pause);) {
+    for (int64_t pause = 0; routine_rest(receiver->catalog, pause);) {
         Arena arena = {0};
         Error error = {0};
-        bool ok =
-            take_step(&(Context){.catalog = receiver->webhooks->catalog, .arena = &arena, .error = &error}, receiver);
+        bool ok = take_step(&(Context){.catalog = receiver->catalog, .arena = &arena, .error = &error}, receiver);
         if (!ok)
             log_fields("error", "webhooks are held up", "webhook", receiver->number, "error", error.message);
         pause = ok ? 0 : CLAMP(2 * pause, FIRST_PAUSE, LONGEST_PAUSE / 10);
@@ -183,7 +174,7 @@ bool webhooks_start(Catalog *catalog, Strings urls, Webhooks **result, Error *er
         if (strings_contain(digests, digest))
             continue;
         const char *kept = *list_add(arena, &digests) = arena_strdup(arena, digest);
-        *list_add(arena, &webhooks->receivers) = (Receiver){.webhooks = webhooks,
+        *list_add(arena, &webhooks->receivers) = (Receiver){.catalog = catalog,
                                                             .url = arena_strdup(arena, *url),
                                                             .digest = kept,
                                                             .number = arena_printf(arena, "%td", url - urls.items + 1)};
@@ -202,7 +193,6 @@ bool webhooks_start(Catalog *catalog, Strings urls, Webhooks **result, Error *er
 
 void webhooks_stop(Webhooks *webhooks)
 {
-    webhooks->stopping = true;
     catalog_end_waits(webhooks->catalog);
     EACH (receiver, webhooks->receivers)
         if (receiver->thread)
