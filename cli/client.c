@@ -174,6 +174,7 @@ static void set_headers(Client *client, const char *method, const char *url, con
     g_autofree char *content = g_strconcat("Content-Type: ", type, NULL);
     curl_slist_free_all(client->headers);
     client->headers = curl_slist_append(NULL, "Expect:");
+    client->headers = curl_slist_append(client->headers, "X-Skep-Client: cli");
     client->headers = curl_slist_append(client->headers, g_strdelimit(author, "\r\n", ' '));
     client->headers = curl_slist_append(client->headers, content);
     Arena arena = {0};

@@ -77,6 +77,18 @@ static const char *author_of(const HttpExchange *exchange)
     return arena_strdup(exchange->arena, valid);
 }
 
+static const char *protocol_of(JsonForm form)
+{
+    return form == JSON_GLUE ? "glue" : "rest";
+}
+
+/* skep's own clients name themselves. No other name is taken, since the catalog acts on some (catalog/writers.h). */
+static const char *source_of(const HttpExchange *exchange, JsonForm form)
+{
+    const char *client = http_header(exchange, "X-Skep-Client");
+    return text_equal(client, "cli") ? "cli" : text_equal(client, "console") ? "console" : protocol_of(form);
+}
+
 /* NULL unless the request has such a string. */
 static const char *text_member(const Operation *operation, const void *request, const char *name)
 {
@@ -94,8 +106,8 @@ static const char *catalog_id_of(const Operation *operation, const void *request
 static void meter(const Operation *operation, const ApiCall *call, int64_t start, bool ok)
 {
     const Context *context = call->context;
-    MeteredCall metered = {call->form == JSON_GLUE ? "glue" : "rest", operation->name,
-                           operation->flags & OPERATION_WAITS ? 0 : start, ok ? ERROR_NONE : context->error->code};
+    MeteredCall metered = {protocol_of(call->form), operation->name, operation->flags & OPERATION_WAITS ? 0 : start,
+                           ok ? ERROR_NONE : context->error->code};
     if (!meters_count(catalog_meters(context->catalog), &metered))
         return;
     const char *database = text_member(operation, call->request, "DatabaseName");
@@ -142,7 +154,7 @@ void api_answer(HttpExchange *exchange, const Operation *operation, JsonForm for
                        .error = &error,
                        .rules = RULES_PLAIN,
                        .author = operation->flags & OPERATION_WRITES ? author_of(exchange) : NULL,
-                       .source = form == JSON_GLUE ? "glue" : "rest"};
+                       .source = source_of(exchange, form)};
     ApiCall call = {.context = &context,
                     .caller = &exchange->caller,
                     .listener = exchange->listener,
@@ -157,7 +169,7 @@ void api_answer(HttpExchange *exchange, const Operation *operation, JsonForm for
     if (!ok) {
         api_refuse(exchange, form, &error, call.error_type, form == JSON_REST ? call.status : 0);
         if (exchange->status == HTTP_SERVER_ERROR)
-            log_fields("error", "call failed", "protocol", context.source, "operation", operation->name, "error",
+            log_fields("error", "call failed", "protocol", protocol_of(form), "operation", operation->name, "error",
                        error.message);
         return;
     }

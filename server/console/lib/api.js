@@ -43,7 +43,8 @@ export function forgetKey() {
 export async function request(method, route, query = {}, signal = undefined) {
   const key = sessionStorage.getItem(KEY);
   /** @type {Texts} */
-  const headers = key ? { Authorization: `Basic ${key}` } : {};
+  const headers = { "X-Skep-Client": "console" };
+  if (key) headers.Authorization = `Basic ${key}`;
   const response = await fetch(withQuery(`v1${route}`, query), { method, headers, signal, cache: "no-store" }).catch(
     () => Promise.reject(new ApiError(0, "skep does not answer. It may have stopped, or be out of reach.")),
   );

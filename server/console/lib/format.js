@@ -81,5 +81,5 @@ export function formatName(name) {
 
 /** @param {string} source What made a version, or started a run. */
 export function sourceName(source) {
-  return { rest: "REST API", glue: "Glue API", after: "An earlier run" }[source] ?? words(source);
+  return { rest: "REST API", glue: "Glue API", cli: "Command line", after: "An earlier run" }[source] ?? words(source);
 }
