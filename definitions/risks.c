@@ -64,17 +64,30 @@ static void judge_type(Judge *judge, FormatKind format, const char *what, const 
         risk(judge, "%s %s holds %s, which may not read as %s", what, old->name, old->type, column->type);
 }
 
+Columns columns_renamed(Arena *arena, Columns before, Columns after)
+{
+    g_autoptr(GHashTable) had = columns_index(arena, before), has = columns_index(arena, after);
+    Columns renamed = {0};
+    for (size_t i = 0; i < before.count; i++) {
+        Column *column = list_add(arena, &renamed);
+        *column = before.items[i];
+        if (i < after.count && !g_hash_table_contains(has, text_lower(arena, column->name)) &&
+            !g_hash_table_contains(had, text_lower(arena, after.items[i].name)))
+            column->name = after.items[i].name;
+    }
+    return renamed;
+}
+
 static void judge_columns(Judge *judge, Columns before, Columns after)
 {
     Arena *arena = judge->arena;
-    g_autoptr(GHashTable) had = columns_index(arena, before), has = columns_index(arena, after);
+    if (judge->format == FORMAT_CSV)
+        before = columns_renamed(arena, before, after);
+    g_autoptr(GHashTable) has = columns_index(arena, after);
     bool has_moved = false;
     for (size_t i = 0; i < before.count; i++) {
         const Column *old = &before.items[i], *in_place = i < after.count ? &after.items[i] : NULL;
         const Column *column = g_hash_table_lookup(has, text_lower(arena, old->name));
-        if (!column && judge->format == FORMAT_CSV && in_place &&
-            !g_hash_table_contains(had, text_lower(arena, in_place->name)))
-            column = in_place; /* renamed, which CSV files do not notice */
         if (!column) {
             risk(judge, "column %s is removed", old->name);
             continue;

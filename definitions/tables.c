@@ -45,6 +45,14 @@ static const char *format_text(const Declaration *declaration)
     return declaration->format.kind ? format_name(declaration->format.kind) : NULL;
 }
 
+static void compare_columns(Diff *diff, const char *part, Columns old, Columns now, bool go_by_position)
+{
+    Columns renamed = go_by_position ? columns_renamed(diff->arena, old, now) : old;
+    for (size_t i = 0; i < old.count; i++)
+        diff_text(diff, text_concat(diff->arena, part, " name"), NULL, old.items[i].name, renamed.items[i].name);
+    diff_columns(diff, part, renamed, now);
+}
+
 static Diff compare(Arena *arena, const Declaration *old, const Declaration *now)
 {
     Diff diff = {.arena = arena};
@@ -52,8 +60,8 @@ static Diff compare(Arena *arena, const Declaration *old, const Declaration *now
     diff_text(&diff, "location", NULL, old->location, now->location);
     diff_text(&diff, "format", NULL, format_text(old), format_text(now));
     diff_parameters(&diff, "format option", format_options(arena, &old->format), format_options(arena, &now->format));
-    diff_columns(&diff, "column", old->columns, now->columns);
-    diff_columns(&diff, "partition key", old->keys, now->keys);
+    compare_columns(&diff, "column", old->columns, now->columns, old->format.kind == FORMAT_CSV);
+    compare_columns(&diff, "partition key", old->keys, now->keys, keys_keep_partitions(old->keys, now->keys));
     diff_parameters(&diff, "parameter", old->parameters, now->parameters);
     diff_parameters(&diff, "serde parameter", old->serde_parameters, now->serde_parameters);
     if (old->name)
