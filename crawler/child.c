@@ -107,15 +107,24 @@ static bool survey_emptied(Walk *walk, const Target *target, const Layout *layou
     return true;
 }
 
+/* A stored crawler may be waiting for its first files, and a place that has tables is not mistyped. */
+static bool report_empty(Crawl *crawl, const Target *target)
+{
+    const char *problem = "holds no files: check its spelling. A target must be a folder, not a file or a pattern";
+    if (!crawl->plan->crawler->name && !target->tables.count)
+        return fail(crawl->error, ERROR_NOT_FOUND, "it %s", problem);
+    findings_add(crawl->arena, &crawl->manifest->findings, FINDING_SKIPPED, target->location, "%s", problem);
+    return true;
+}
+
 static bool survey_layout(Walk *walk, const Target *target, const Layout *layout)
 {
     Crawl *crawl = &walk->crawl;
     Pendings tables = {0};
     SampleRequests requests = {0};
     crawl->manifest->summary->objects += layout->objects;
-    if (!layout->objects)
-        findings_add(crawl->arena, &crawl->manifest->findings, FINDING_SKIPPED, target->location,
-                     "holds no files: check its spelling. A target must be a folder, not a file or a pattern");
+    if (!layout->objects && !report_empty(crawl, target))
+        return false;
     begin_tables(walk, target, layout, &tables, &requests);
     int64_t threshold = crawl->configuration.table_threshold;
     walk->tables += (int64_t)tables.count;
