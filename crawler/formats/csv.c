@@ -2,6 +2,7 @@
  *
  * The delimiter is the one that cuts the first records most evenly. The table starts at the first record of full width;
  * what stands above it is a title. That record is a header if it has text where the rows below have other types. */
+#include "crawler/formats/csv_numbers.h"
 #include "crawler/formats/csv_records.h"
 #include "crawler/formats/values.h"
 
@@ -184,6 +185,7 @@ typedef struct {
     Sample *sample;
     CsvRecord first;
     Tally *tallies;
+    Numbers *numbers;
     size_t rows;
 } Scan;
 
@@ -195,7 +197,10 @@ static void observe_record(Scan *scan, const CsvRecord *record)
         Type *type = sample->row->members.items[i].type;
         if (bytes_equal(field, bytes_of("\\N"))) {
             sample->format.hive_nulls = true;
-        } else if (type->kind != TYPE_STRING) {
+            continue;
+        }
+        numbers_observe(&scan->numbers[i], field, record->line);
+        if (type->kind != TYPE_STRING) {
             TypeKind kind = value_kind(field);
             sample->format.iso_timestamps |= kind == TYPE_TIMESTAMP && value_is_iso_timestamp(field);
             value_observe(scan->arena, type, kind, field, record->line);
@@ -342,6 +347,7 @@ SampleResult csv_sample(Arena *arena, Text text, const CsvHints *hints, Sample *
     EACH (field, scan.first.fields)
         type_add_member(arena, sample->row, field_name(arena, *field, reader.quote), type_of_kind(arena, TYPE_VOID));
     scan.tallies = arena_array(arena, Tally, scan.first.fields.count);
+    scan.numbers = arena_array(arena, Numbers, scan.first.fields.count);
     check_record(&scan, &scan.first);
     if (!scan_rows(&scan, &reader, error))
         return SAMPLE_FAILED;
@@ -350,6 +356,7 @@ SampleResult csv_sample(Arena *arena, Text text, const CsvHints *hints, Sample *
     bool header = sample->header >= HEADER_LIKELY;
     if (!header)
         observe_record(&scan, &scan.first);
+    numbers_note(arena, scan.numbers, sample);
     sample->has_rows = scan.rows || !header;
     sample->format.header_lines = (int)(header ? first_end : titled ? scan.first.line - 1 : 0);
     if (sample->format.quote)

@@ -140,7 +140,8 @@ static bool read_number(Bytes text, Number *number)
 
 static const char *not_a_number(Bytes text)
 {
-    return memchr(text.data, ',', text.size) ? "is not a number: write it with a decimal point and without separators"
+    return memchr(text.data, ',', text.size) ? "is not a number: write it with a decimal point and without separators, "
+                                               "or declare the column a string and use replace() in the SQL"
                                              : "is not a number";
 }
 

@@ -252,6 +252,20 @@ static void name_sources_in_error(const Work *work, Error *error)
     error_prefix(error, "the SQL can read only the job's sources, by their names there (%.200s). ", names);
 }
 
+/* A crawl makes a string of a column whose numbers no engine parses, and DuckDB speaks only of VARCHAR. */
+static void explain_text_as_number(Error *error)
+{
+    if (g_regex_match_simple("^Conversion Error: Could not convert string ['\"]-?[0-9.]+,[0-9.,]+['\"]", error->message,
+                             0, 0))
+        error_prefix(error, "a number has a comma. Before the cast, use replace(replace(x, '.', ''), ',', '.') if that "
+                            "marks decimals, or replace(x, ',', '') if it marks thousands. ");
+    else if (g_regex_match_simple("^Binder Error: (No function matches .* '(sum|avg|round|abs|[-+*/])\\([^)]*VARCHAR|"
+                                  "Cannot compare values of type VARCHAR and (type )?(INTEGER|DECIMAL|BIGINT|DOUBLE))",
+                                  error->message, 0, 0))
+        error_prefix(error, "the SQL uses a string as a number: cast it. If it has decimal commas, write "
+                            "CAST(replace(replace(x, '.', ''), ',', '.') AS DOUBLE). ");
+}
+
 bool compute(Arena *arena, const Plan *plan, Manifest *manifest, Error *error)
 {
     Work *work = arena_new(arena, Work);
@@ -267,6 +281,7 @@ bool compute(Arena *arena, const Plan *plan, Manifest *manifest, Error *error)
     if (!ok) {
         name_file_in_error(work, error);
         name_sources_in_error(work, error);
+        explain_text_as_number(error);
     }
     make_paths_absolute(arena, plan->scratch, manifest->output);
     make_paths_absolute(arena, plan->scratch, manifest->rejects);

@@ -1,5 +1,9 @@
 """The slips of a first day: each message names the cause and the next step."""
 
+import json
+import re
+from urllib.request import Request, urlopen
+
 import pytest
 
 from support.lakes import parquet, write
@@ -146,7 +150,7 @@ def test_a_crawl_says_where_files_should_lie(skep, db):
     root = write(skep.lake / db, {f"t/{folder}/a.csv": "id,n\n1,2\n" for folder in ("day=1", "day=2", "3")})
     (root / "empty").mkdir()
     assert "no query reads it: the table's files lie in day=VALUE/" in said(skep.cli("crawl", root, "--database", db))
-    assert "check its spelling" in said(skep.cli("crawl", root / "empty", "--database", db))
+    assert "check its spelling" in refusal(skep, "crawl", root / "empty", "--database", db)
 
 
 def test_the_wrong_port_folder_or_shell_is_pointed_out(tmp_path):
@@ -158,3 +162,77 @@ def test_the_wrong_port_folder_or_shell_is_pointed_out(tmp_path):
         assert "this key does not guard it" in made.stderr
         server.cli("backup", tmp_path / "catalog.db")
         assert "stop that first" in refusal(server, "restore", tmp_path / "catalog.db", "--data", server.data)
+
+
+def test_a_mistyped_prefix_fails_a_crawl_but_a_crawler_may_wait_for_files(s3_skep, minio, bucket, db):
+    minio.put(bucket, "raw/orders/a.csv", b"id,n\n1,2\n")
+    for target in ("rwa/", "raw/orders/a.csv"):
+        targets = (f"s3://{bucket}/raw/", f"s3://{bucket}/{target}")
+        assert "check its spelling" in refusal(s3_skep, "crawl", *targets, "--database", db)
+    assert db not in s3_skep.cli("databases").stdout
+    s3_skep.cli("apply", "-", input=f"crawlers: [{{name: {db}, database: {db}, targets: [s3://{bucket}/landing/]}}]")
+    for options in ((), ("--dry-run",)):
+        assert "holds no files" in s3_skep.cli("crawl", "--crawler", db, *options).stdout
+
+
+def test_runs_and_versions_name_the_client_that_made_them(skep, db, job):
+    skep.cli("apply", "-", input=job)
+    skep.cli("run", f"{db}_clean")
+    for name in (db, f"{db}_clean"):
+        assert [run["StartedBy"] for run in json.loads(skep.cli("runs", name, "--json").stdout)["JobRuns"]] == ["cli"]
+    for client, source in (("console", "console"), ("job", "rest")):
+        request = Request(f"{skep.url}/v1/jobs/{db}_clean/runs", b"{}", {"X-Skep-Client": client})
+        with urlopen(request) as reply:
+            run = json.load(reply)["JobRunId"]
+        assert json.loads(skep.cli("run-report", run, "--wait", "--json").stdout)["StartedBy"] == source
+    skep.cli("jobs", "--delete", f"{db}_clean")
+
+
+@pytest.mark.parametrize("format", ["csv", "json"])
+def test_a_plan_shows_a_rename_where_files_do_not_notice_it(skep, db, format):
+    text = f"tables: [{{name: {db}.t, format: {format}, columns: {{id: int, sum: int}}, partition_by: {{dt: date}}}}]"
+    skep.cli("apply", "-", input=text)
+    plan = skep.cli("plan", "-", input=text.replace("sum: int", "total: bigint").replace("dt:", "day:")).stdout
+    columns = {
+        "csv": ["~ column name sum -> total", "~ column total int -> bigint"],
+        "json": ["- column sum int", "+ column total bigint"],
+    }
+    changes = [" ".join(line.split()) for line in plan.splitlines() if re.match(r" +[-+~]", line)]
+    assert changes == [*columns[format], "~ partition key name dt -> day"]
+    assert ("! column sum is removed" in plan) == (format == "json")
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("1;7\n2;1,5\n3;\n4;-1.234,25", "has decimal commas in 'total', such as '1,5' on line 3"),
+        ("1;1,250\n2;1,250,000.5", "has commas between thousands in 'total', such as '1,250' on line 2"),
+        ("1;1,250\n2;3,100", "has commas that may mark decimals or thousands in 'total'"),
+        ("1.200;1,5\n7;2", "so the points in 'id', such as '1.200' on line 2, may mark thousands"),
+        ("1.200;1.5", None),
+        ("1;1,5\n2;red,green", None),
+        ("1;1,2,3", None),
+    ],
+)
+def test_a_crawl_explains_numbers_with_commas(skep, db, rows, message):
+    report = skep.cli("crawl", write(skep.lake / db, {"t/a.csv": f"id;total\n{rows}\n"}), "--database", db).stdout
+    assert message in report if message else "engine:" not in report
+
+
+def test_a_job_on_decimal_commas_is_led_to_the_right_sum(skep, db):
+    root = write(skep.lake / db, {"orders/a.csv": "id;total\n1;1,5\n2;1.000,25\n"})
+    [remedy] = re.findall(r"CAST\(.* AS DOUBLE\)", skep.cli("crawl", root, "--database", db).stdout)
+
+    def dry_run(value):
+        skep.cli("apply", "-", input=JOB.format(db=db).replace("id, total FROM", f"{value} AS id FROM"))
+        return said(skep.cli("run", f"{db}_clean", "--dry-run", check=False))
+
+    for value in ("sum(total)", "total * 2", "total > 1"):
+        assert remedy in dry_run(value)
+    for value in ("total::DOUBLE", "total::DECIMAL(9, 2)"):
+        assert "a number has a comma" in dry_run(value)
+    assert "1001.75" in dry_run(f"sum({remedy.replace('(x', '(total')})")
+    pinned = skep.cli("export", f"{db}.orders").stdout.replace("total: string", "total: double")
+    skep.cli("apply", "-", "--force", input=pinned)
+    assert "or declare the column a string and use replace()" in dry_run("sum(total)")
+    skep.cli("jobs", "--delete", f"{db}_clean")

@@ -210,7 +210,11 @@ def problem(wanted: Type, text: str) -> str:
             words = "has too many decimal places" if wanted.scale else "is not a whole number"
             inexact = f"NOT {has_places(text, wanted.scale)}", literal(words)
         return when(
-            (f"contains({text}, ',')", "'is not a number: write it with a decimal point and without separators'"),
+            (
+                f"contains({text}, ',')",
+                "'is not a number: write it with a decimal point and without separators, "
+                "or declare the column a string and use replace() in the SQL'",
+            ),
             (f"NOT {matches(text, NUMBER)}", "'is not a number'"),
             inexact,
             otherwise="'is out of range'",
