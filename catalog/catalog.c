@@ -5,6 +5,7 @@
 #include "catalog/backup/schedule.h"
 #include "catalog/backup/state_file.h"
 #include "catalog/commit/commit.h"
+#include "catalog/commit/doubts.h"
 #include "catalog/folders/folder_backlog.h"
 #include "catalog/internal.h"
 #include "catalog/locks.h"
@@ -105,7 +106,8 @@ bool catalog_open(const CatalogOptions *options, Catalog **result, Error *error)
     bool ok = lock_state(catalog, state_file, error) && open_storage(catalog, options, error) &&
               store_open(state_file, catalog->sharing, &catalog->store, error) &&
               READING(&context, read_identity(&context)) &&
-              (catalog->uuid || WRITING(&context, create_identity(&context))) && access_keys_load(&context);
+              (catalog->uuid || WRITING(&context, create_identity(&context))) && access_keys_load(&context) &&
+              doubts_start(&context);
     if (ok && catalog_is_read_only(catalog)) {
         log_warning("'%s' is on a disk that is read-only or full: skep serves only reads until that changes",
                     state_file);
@@ -142,6 +144,7 @@ void catalog_close(Catalog *catalog)
         store_close(catalog->store);
     access_keys_release(catalog);
     era_release(&catalog->era);
+    doubts_free(catalog->doubts);
     if (catalog->storage)
         storage_free(catalog->storage);
     /* Last, because closing any descriptor of a file drops the locks that SQLite has on it. */

@@ -31,6 +31,7 @@ struct Catalog {
     int64_t event_retention_seconds, lock_timeout_seconds, grace_seconds;
     int64_t opened_at; /* milliseconds since 1970 */
     Era era;
+    struct Doubts *doubts;
     int lock_file;
     unsigned sharing; /* as store_open takes it */
     GQueue routines;  /* their threads */

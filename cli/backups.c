@@ -189,7 +189,8 @@ static bool run_reconcile(Invocation *invocation)
         return print_json(reply);
     print_reconciliation(invocation->arena, reply);
     if (keeps && json_is_true(json_object_get(reply, "WasBehind")))
-        print_line("No bookmark was moved, so a job that appends will write again what it reads again.");
+        print_line(
+            "No bookmark was moved, so a job that appends here fails until you set its own. Its next run says how.");
     return true;
 }
 

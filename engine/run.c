@@ -2,6 +2,7 @@
  * order is safe. A run that another writer gets in the way of, before its commit, starts over. */
 #include "engine/run.h"
 
+#include "catalog/commit/kept_rows.h"
 #include "catalog/runs/scheduler.h"
 #include "engine/delivery.h"
 #include "engine/quality/dqdl.h"
@@ -72,6 +73,15 @@ static bool hold_tables(Attempt *attempt)
     return (attempt->options->dry_run || (hold_target(attempt, job->target) &&
                                           (!attempt->rejects.table || hold_target(attempt, &attempt->rejects)))) &&
            sources_hold(context, job->sources, attempt->hold);
+}
+
+static bool require_no_kept_rows(const Attempt *attempt, const JobTarget *target)
+{
+    Context *context = attempt->worker->context;
+    const char *place;
+    return !attempt->hold->bookmark ||
+           (target_place(context, target, &place) &&
+            kept_rows_require_cleared(context, attempt->job->name, attempt->options->id, place));
 }
 
 static bool select_input(Attempt *attempt)
@@ -359,7 +369,9 @@ static bool run_once(Context *context, ActiveRun *active, const Job *job, const 
     if (!hold_tables(&attempt))
         return false;
     worker_phase(&worker, "listing");
-    if (!target_get(context, job->target, &attempt.target.table) || !select_input(&attempt))
+    if (!target_get(context, job->target, &attempt.target.table) ||
+        (job_mode(job) == MODE_APPEND && !require_no_kept_rows(&attempt, job->target)) ||
+        (attempt.rejects.table && !require_no_kept_rows(&attempt, &attempt.rejects)) || !select_input(&attempt))
         return false;
     report->empty = attempt.selection.is_empty;
     if (options->dry_run)

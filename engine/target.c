@@ -74,6 +74,21 @@ bool target_get(Context *context, const JobTarget *target, Table **table)
            mark_require_known(context, place);
 }
 
+bool target_place(Context *context, const JobTarget *target, const char **place)
+{
+    TableName name;
+    Table *table;
+    const char *location;
+    if (!table_name_parse(context->arena, target->table, &name, context->error))
+        return false;
+    if (table_get(context, name.database, name.name, &table))
+        location = table_location(table);
+    else if (!error_forgive_missing(context->error) || !new_location(context, target, name, &location))
+        return false;
+    *place = place_of(context->arena, location);
+    return true;
+}
+
 bool target_open_staging(Context *context, const JobTarget *target, Staging *staging)
 {
     TableName name;

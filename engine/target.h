@@ -10,6 +10,9 @@
 /* `table` is NULL if only its database exists. Refuses a table that jobs cannot write, or that `target` contradicts. */
 MUST_CHECK bool target_get(Context *context, const JobTarget *target, Table **table);
 
+/* Where the table lies, or will. */
+MUST_CHECK bool target_place(Context *context, const JobTarget *target, const char **place);
+
 /* Refuses other partition keys than the table's, or another location. */
 MUST_CHECK bool target_check_layout(Context *context, const JobTarget *target, const Table *table);
 

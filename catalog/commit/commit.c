@@ -131,6 +131,7 @@ static bool commit_table(Context *context, const TableCommit *commit)
     Strings kept = {0};
     if (!store_table(context, commit))
         return false;
+    sql_run(context, "INSERT OR IGNORE INTO marked_tables VALUES (?)", commit->table->id);
     EACH (change, commit->changes) {
         const char *staged = staging_slot_place(context->arena, &commit->staging, change->slot.name);
         if (!change->replaces)

@@ -5,35 +5,40 @@
 #include "catalog/internal.h"
 
 typedef struct {
+    int64_t id;
+    const char *name, *place;
+} Subject;
+
+typedef struct {
     Context *context;
-    Parameters tables; /* names and places */
-    GMutex lock;       /* of the context's arena */
+    LIST(Subject) tables;
+    GMutex lock; /* of the context's arena */
     MarkSurvey *survey;
 } Search;
 
 static bool find_tables(Search *search)
 {
-    g_autoptr(Query) rows = sql(search->context, "SELECT database || '.' || name, place FROM tables WHERE place != ''");
+    g_autoptr(Query) rows =
+        sql(search->context, "SELECT id, database || '.' || name, place FROM tables WHERE place != ''");
     while (sql_next(rows))
-        *list_add(search->context->arena, &search->tables) = (Parameter){sql_text(rows, 0), sql_text(rows, 1)};
+        *list_add(search->context->arena, &search->tables) =
+            (Subject){sql_int(rows, 0), sql_text(rows, 1), sql_text(rows, 2)};
     return true;
 }
 
 static bool look_at_table(void *data, size_t index, Error *error)
 {
     Search *search = data;
-    const Parameter *table = &search->tables.items[index];
+    const Subject *table = &search->tables.items[index];
     Arena arena = {0}, *lasting = search->context->arena;
     Context *context = &(Context){.catalog = search->context->catalog, .arena = &arena, .error = error};
-    Mark mark;
-    bool is_behind = mark_read(context, table->value, &mark) && mark.step && !mark.is_foreign &&
-                     !READING(context, step_is_known(context, mark.step));
+    bool is_behind, is_read = mark_is_ahead(context, table->id, table->place, &is_behind);
     arena_release(&arena);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&search->lock);
-    if (error->code)
-        *list_add(lasting, &search->survey->unknown) = text_concat(lasting, table->key, ": ", error->message);
+    if (!is_read)
+        *list_add(lasting, &search->survey->unknown) = text_concat(lasting, table->name, ": ", error->message);
     else if (is_behind)
-        *list_add(lasting, &search->survey->behind) = table->key;
+        *list_add(lasting, &search->survey->behind) = table->name;
     error_clear(error);
     return true;
 }

@@ -2,6 +2,8 @@
 #include "catalog/commit/marks.h"
 
 #include "catalog/commit/journal.h"
+#include "catalog/objects/table_rows.h"
+#include "catalog/partitions/discovery.h"
 
 #include <inttypes.h>
 
@@ -60,7 +62,7 @@ const char *step_of_file(Arena *arena, const char *name, bool *rewritten)
     return arena_strndup(arena, name, STEP_DIGITS);
 }
 
-static const char *plain_place(Arena *arena, const char *place)
+const char *plain_place(Arena *arena, const char *place)
 {
     const char *hidden = g_strrstr(place, "/" HIDDEN_FOLDER "/");
     return hidden ? arena_strndup(arena, place, (size_t)(hidden - place) + 1) : place;
@@ -103,17 +105,43 @@ bool mark_read(Context *context, const char *place, Mark *mark)
     return true;
 }
 
+Table *marked_table(Context *context, const char *place)
+{
+    g_autoptr(Query) row = sql(context,
+                               "SELECT id, definition FROM tables WHERE place = ?1 OR id IN (SELECT table_id FROM "
+                               "retired_folders WHERE partition = '' AND place = ?1) ORDER BY id",
+                               place);
+    return sql_next(row) ? table_of_row(row) : NULL;
+}
+
+const char *marked_table_name(Context *context, const char *place)
+{
+    const Table *table = marked_table(context, place);
+    return table ? text_concat(context->arena, table->database, ".", table->name) : NULL;
+}
+
+bool refuse_as_behind(Context *context, const char *table, const char *place)
+{
+    return refuse(context, ERROR_REFUSED,
+                  "%s %s has files that this catalog does not know of, as happens when an older catalog is restored. "
+                  "Going on could double or lose rows: restore a newer one, or run `skep reconcile %s`",
+                  table ? "table" : "folder", table ? table : place, table ? table : place);
+}
+
+static bool refuse_named(Context *context, const char *place, const Mark *mark)
+{
+    const char *table = marked_table_name(context, place);
+    if (!mark->is_foreign)
+        return refuse_as_behind(context, table, place);
+    return refuse(context, ERROR_REFUSED,
+                  "another catalog's jobs have written files in '%s'. Going on could double or lose rows: if that "
+                  "catalog has stopped writing there, take the folder over with `skep reconcile %s`",
+                  place, table ? table : place);
+}
+
 static bool refuse_mark(Context *context, const char *place, const Mark *mark)
 {
-    if (mark->is_foreign)
-        return refuse(context, ERROR_REFUSED,
-                      "another catalog's jobs have written files in '%s'. Going on could double or lose rows: if that "
-                      "catalog has stopped writing there, take the folder over with `skep reconcile %s`",
-                      place, place);
-    return refuse(context, ERROR_REFUSED,
-                  "skep has written files in '%s' that this catalog does not know of, as happens when an older catalog "
-                  "is restored. Going on could double or lose rows: restore a newer one, or run `skep reconcile %s`",
-                  place, place);
+    return READING(context, refuse_named(context, place, mark));
 }
 
 static bool stop_at_data(void *has_data, const ObjectInfo *object, Error *error)
@@ -139,6 +167,43 @@ static bool take_over_if_empty(Context *context, const char *place, Mark *mark)
 static bool judge_step(Context *context, const char *step, bool *is_known)
 {
     *is_known = step_is_known(context, step);
+    return true;
+}
+
+static bool find_hidden_places(Context *context, int64_t table_id, Strings *places)
+{
+    RetiredList list = retired_list(context, &(Table){.id = table_id}, NULL);
+    EACH (retired, list)
+        if (retired->away && place_require_listable(context->catalog->storage, retired->away, &(Error){0}))
+            *list_add(context->arena, places) = retired->away;
+    return true;
+}
+
+bool hidden_folder_has_gone(Context *context, int64_t table_id, bool *has_gone)
+{
+    Strings places = {0};
+    *has_gone = false;
+    if (!READING(context, find_hidden_places(context, table_id, &places)))
+        return false;
+    bool *exists = arena_array(context->arena, bool, places.count);
+    if (places.count && !places_exist(context->catalog->storage, places, exists, context->error))
+        return false;
+    for (size_t i = 0; i < places.count; i++)
+        *has_gone |= !exists[i];
+    return true;
+}
+
+bool mark_is_ahead(Context *context, int64_t table_id, const char *place, bool *is_ahead)
+{
+    Mark mark;
+    bool is_known = true;
+    if (!mark_read(context, place, &mark))
+        return false;
+    if (!mark.step)
+        return hidden_folder_has_gone(context, table_id, is_ahead);
+    if (!mark.is_foreign && !READING(context, judge_step(context, mark.step, &is_known)))
+        return false;
+    *is_ahead = !is_known;
     return true;
 }
 

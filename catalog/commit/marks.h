@@ -39,6 +39,14 @@ const char *step_file_prefix(Arena *arena, const char *step);
 /* The attempt that wrote the file, by its base name. NULL for anyone else's file. `rewritten` may be NULL. */
 const char *step_of_file(Arena *arena, const char *name, bool *rewritten);
 
+/* The table's plain folder, if `place` is a hidden one in that; otherwise `place`. */
+const char *plain_place(Arena *arena, const char *place);
+/* In a transaction. The table whose plain folder that is, and its DATABASE.TABLE; NULL if there is none. */
+Table *marked_table(Context *context, const char *place);
+const char *marked_table_name(Context *context, const char *place);
+/* Always false. Says what to do about a catalog that is older than the folder. `table` may be NULL. */
+bool refuse_as_behind(Context *context, const char *table, const char *place);
+
 typedef struct {
     const char *step;     /* NULL if there is no mark */
     const char *addition; /* the last attempt that added files beside others, or NULL */
@@ -48,6 +56,10 @@ typedef struct {
 /* The rest runs outside any transaction. `place` is a table's plain folder, or a hidden folder in that. */
 
 MUST_CHECK bool mark_read(Context *context, const char *place, Mark *mark);
+/* Whether the table's files are newer than this catalog. Another catalog's mark says nothing of that. */
+MUST_CHECK bool mark_is_ahead(Context *context, int64_t table_id, const char *place, bool *is_ahead);
+/* What tells that where there is no mark, since an engine has deleted the table's whole folder. */
+MUST_CHECK bool hidden_folder_has_gone(Context *context, int64_t table_id, bool *has_gone);
 /* Fails with ERROR_REFUSED, saying what to do, if the catalog does not know the mark. A catalog falls behind only while
  * it is not served, so a folder that has passed is not looked at again. */
 MUST_CHECK bool mark_require_known(Context *context, const char *place);

@@ -5,8 +5,8 @@
 
 #include "base/log.h"
 #include "catalog/commit/journal.h"
+#include "catalog/commit/kept_rows.h"
 #include "catalog/commit/marks.h"
-#include "catalog/objects/table_rows.h"
 #include "catalog/objects/tables.h"
 #include "catalog/partitions/discovery.h"
 #include "catalog/partitions/former_homes.h"
@@ -36,11 +36,7 @@ typedef struct {
 
 static bool find_table_at(Work *work)
 {
-    g_autoptr(Query) row = sql(work->context,
-                               "SELECT id, definition FROM tables WHERE place = ?1 OR id IN (SELECT table_id FROM "
-                               "retired_folders WHERE partition = '' AND place = ?1) ORDER BY id",
-                               work->place);
-    work->table = sql_next(row) ? table_of_row(row) : NULL;
+    work->table = marked_table(work->context, work->place);
     return true;
 }
 
@@ -116,8 +112,7 @@ static bool check_choice(const Work *work, ReconcileChoice choice)
         return refuse(context, ERROR_REFUSED,
                       "runs that this catalog does not know added rows to '%s', and files there were then compacted or "
                       "replaced, so those rows cannot be told from the others. Use --keep. A job that merges or "
-                      "replaces can then just run. One that appends would write those rows again: first catch its "
-                      "bookmark up, or empty the table and reset the bookmark",
+                      "replaces can then just run. One that appends waits until you have set its bookmark",
                       work->place);
     return choice == RECONCILE_REDO || !work->result->kept ||
            refuse(context, ERROR_REFUSED,
@@ -131,7 +126,8 @@ static bool set_aside(Work *work)
 {
     Arena *arena = work->context->arena;
     Storage *storage = work->context->catalog->storage;
-    const char *aside = arena_printf(arena, "%s" HIDDEN_FOLDER "/aside-%s/", work->place, work->mark.step);
+    const char *step = work->mark.step ? work->mark.step : "unmarked";
+    const char *aside = arena_printf(arena, "%s" HIDDEN_FOLDER "/aside-%s/", work->place, step);
     LIST(ObjectCopy) copies = {0};
     Strings paths = {0};
     g_autoptr(GHashTable) targets = g_hash_table_new(g_str_hash, g_str_equal);
@@ -277,6 +273,8 @@ static bool accept_steps(Work *work)
         sql_run(context, "INSERT OR IGNORE INTO accepted_steps VALUES (?)", file->step);
     if (work->mark.addition)
         sql_run(context, "INSERT OR IGNORE INTO accepted_steps VALUES (?)", work->mark.addition);
+    if (work->result->kept || (work->lost_addition && work->result->rewritten))
+        kept_rows_record(context, work->place);
     sql_run(context, "DELETE FROM staging WHERE spared IS NULL AND instr(place, ?) = 1",
             text_concat(context->arena, work->place, HIDDEN_FOLDER "/"));
     return true;
@@ -319,7 +317,7 @@ static bool find_strays(Work *work)
     HiddenListing listing = {.arena = context->arena};
     const char *hidden = text_concat(context->arena, work->place, HIDDEN_FOLDER "/");
     if (!objects_list(context->catalog->storage, hidden, LIST_RECURSIVE, note_attempt, &listing, context->error))
-        return false;
+        return error_forgive_missing(context->error);
     strings_sort_unique(&listing.attempts);
     return READING(context, pick_strays(work, hidden, listing.attempts));
 }
@@ -334,7 +332,8 @@ bool reconcile(Context *context, const char *what, ReconcileChoice choice, Recon
     g_auto(Hold) hold = {.writes = {.items = &key, .count = 1},
                          .deadline = g_get_monotonic_time() + PATIENCE_SECONDS * G_TIME_SPAN_SECOND};
     if (!hold_begin(context, &hold) || !hold_write(context, &hold) || !mark_read(context, work.place, &work.mark) ||
-        !READING(context, judge_mark(&work)))
+        !READING(context, judge_mark(&work)) ||
+        (!work.mark.step && work.table && !hidden_folder_has_gone(context, work.table->id, &result->was_behind)))
         return false;
     if (!result->was_behind)
         return true;

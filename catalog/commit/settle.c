@@ -98,6 +98,10 @@ static bool settle(Context *context, Tidying *work)
         return forget(context, work);
     if (!look(context, work) || !slots_list(context, (Slots){.items = &work->slot, .count = 1}))
         return false;
+    /* Whoever overwrites a table by path deletes its old files and its hidden ones alike. */
+    if (!work->slot.files.count && !work->doomed.count)
+        return ATOMICALLY(context,
+                          slot_point_back(context, work->table, &work->slot, plain, (Successions){0}, work->present));
     if (find_vanished(work))
         return stall(context, work, work->retired->place, find_vanished(work)->key);
     /* With the hidden folder gone, the plain one has the only rows that are left. */

@@ -1,4 +1,5 @@
 /* Glue's operations that read partitions. What partitions share is rendered once, and spliced into each. */
+#include "catalog/commit/doubts.h"
 #include "catalog/objects/tables.h"
 #include "catalog/partitions/partition_cursor.h"
 #include "catalog/partitions/partitions.h"
@@ -97,7 +98,7 @@ static bool get_partitions(ApiCall *call)
     Table *table;
     Pager pager;
     PartitionQuery query = {0};
-    if (!table_get(context, request->database, request->table, &table) ||
+    if (!table_get(context, request->database, request->table, &table) || !table_require_current(context, table) ||
         !filter_parse(context->arena, request->filter, FILTER_SQL, table->partition_keys, &query.filter,
                       context->error) ||
         !choose_segment(call, request->segment, &query) ||
@@ -117,7 +118,7 @@ static bool batch_get_partition(ApiCall *call)
     Pager pager;
     Strings names = {.items = arena_array(context->arena, const char *, request->keys.count),
                      .count = request->keys.count};
-    if (!table_get(context, request->database, request->table, &table) ||
+    if (!table_get(context, request->database, request->table, &table) || !table_require_current(context, table) ||
         !pager_begin(&pager, call, "Partitions", NULL, (MaybeInt){0}, LARGEST_PAGE))
         return false;
     for (size_t i = 0; i < names.count; i++)
@@ -138,6 +139,7 @@ static bool get_partition(ApiCall *call)
     Table *table;
     if (!partition_path_values(call, request->database, request->table, request->partition, &request->values) ||
         !table_get(call->context, request->database, request->table, &table) ||
+        !table_require_current(call->context, table) ||
         !partition_get(call->context, table, (PartitionRef){.values = request->values}, &reply->partition))
         return false;
     reply->partition->catalog = call->catalog_id;

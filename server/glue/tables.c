@@ -1,5 +1,6 @@
 /* Glue's operations on tables, and on their partition indexes. */
 #include "catalog/objects/tables.h"
+#include "catalog/commit/doubts.h"
 #include "catalog/objects/databases.h"
 #include "catalog/objects/declared_indexes.h"
 #include "server/glue/common.h"
@@ -77,7 +78,8 @@ static bool get_table(ApiCall *call)
 {
     const Request *request = call->request;
     Reply *reply = call->reply;
-    if (!table_get(call->context, request->database, request->table, &reply->table))
+    if (!table_get(call->context, request->database, request->table, &reply->table) ||
+        !table_require_current_location(call->context, reply->table))
         return false;
     reply->table->catalog = call->catalog_id;
     return true;
@@ -95,6 +97,7 @@ static bool list_table(void *data, Table *table)
     table->catalog = call->catalog_id;
     if (!name_pattern_matches(call, listing->pattern, table->name))
         return call->context->error->code == ERROR_NONE;
+    table_withhold_stale_location(call->context, table);
     return pager_add(&listing->pager, table->name, &table_shape, table);
 }
 

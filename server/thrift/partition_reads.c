@@ -1,4 +1,5 @@
 /* Calls that read partitions. Lists are spliced from stored bytes and streamed. */
+#include "catalog/commit/doubts.h"
 #include "catalog/objects/privileges.h"
 #include "catalog/objects/tables.h"
 #include "catalog/partitions/partition_cursor.h"
@@ -37,7 +38,8 @@ void partitions_for_hive(Arena *arena, Partitions partitions)
 
 static bool choose(Call *call, const Arguments *arguments, Selection *selection)
 {
-    if (!table_get(call->context, arguments->database, arguments->table, &selection->table))
+    if (!table_get(call->context, arguments->database, arguments->table, &selection->table) ||
+        !table_require_current(call->context, selection->table))
         return false;
     Columns keys = selection->table->partition_keys;
     PartitionQuery *query = &selection->query;
@@ -315,6 +317,7 @@ static bool get(Call *call, Arguments *arguments)
     Context *context = call->context;
     if (!READING(context,
                  table_get(context, arguments->database, arguments->table, &table) &&
+                     table_require_current(context, table) &&
                      partition_get(context, table, (PartitionRef){arguments->name, arguments->values}, &partition)))
         return false;
     partition->descriptor = partition_descriptor_for_hive(call->arena, table, partition->descriptor);

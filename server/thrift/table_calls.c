@@ -1,4 +1,5 @@
 /* Calls on tables. */
+#include "catalog/commit/doubts.h"
 #include "catalog/objects/constraints.h"
 #include "catalog/objects/databases.h"
 #include "catalog/objects/tables.h"
@@ -27,6 +28,7 @@ static bool get(Call *call, Arguments *arguments)
 {
     Table *table;
     return table_get(call->context, arguments->database, arguments->table, &table) &&
+           table_require_current_location(call->context, table) &&
            (!arguments->wants_statistics ||
             statistics_encode_all(call->context, table, NULL, arguments->engine, &table->column_statistics)) &&
            reply_table(call, table);
@@ -86,6 +88,7 @@ static bool put_named_tables(Call *call, const char *database, Strings names, co
         if (!pattern_matches(pattern, names.items[i]))
             continue;
         if (table_get(context, database, names.items[i], &table)) {
+            table_withhold_stale_location(context, table);
             table_for_hive(&scratch, table);
             wire_encode(call->out, &table_shape, table, WIRE_CLIENT);
             ++*count;

@@ -394,6 +394,17 @@ def test_settling_deletes_nothing_if_the_hidden_folder_has_gone(line):
     assert line.rows_by_path("out") == [A]
 
 
+def test_settling_follows_an_overwrite_of_the_whole_table_by_path(line):
+    line.job("out", target=REPLACE)
+    replace(line, A)
+    replace(line, B)
+    shutil.rmtree(line.store.path(line.location("out")))
+    line.store.put(f"{plain(line)}/theirs.parquet", parquet([C]))
+    line.end_grace()
+    wait_until(lambda: plain(line) in line.skep.cli("partitions", "d.out", "--json", check=False).stdout, "settling")
+    assert line.rows("out") == [C]
+
+
 def test_a_partition_whose_value_is_spelled_differently_is_the_one_replaced(line):
     line.declare("out", "parquet", COLUMNS, partition_by={"p": "int"})
     line.store.put(f"{plain(line, '01')}/theirs.parquet", parquet([A]))

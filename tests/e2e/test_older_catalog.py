@@ -1,14 +1,18 @@
 """An older state file comes back, as a plain copy, under tables that skep has written since."""
 
 import json
+import re
 import shutil
 
 import pyarrow.dataset as ds
 import pytest
+from botocore.exceptions import ClientError
+from hive_metastore.ttypes import MetaException
 
 from support.hive import changed, table
 from support.loopback import wait_until
-from support.pipeline import LocalStore, Pipeline
+from support.pipeline import LocalStore, Pipeline, parquet
+from support.proxy import Reply
 from support.scripts import Lake, spark_options
 
 BEHIND = "skep reconcile"
@@ -41,6 +45,29 @@ def refusal(line, *options):
 def feed(line, *rows):
     line.land(*rows)
     line.run("out")
+
+
+def assert_engines_are_refused(line, says="`skep reconcile d.out`"):
+    """In every call that tells them where the rows are."""
+    glue, client = line.skep.glue(), line.skep.thrift()
+    (listed,) = (found for found in glue.get_tables(DatabaseName="d")["TableList"] if found["Name"] == "out")
+    name = {"DatabaseName": "d", "TableName": "out"}
+    if listed["PartitionKeys"]:
+        calls = [
+            lambda: client.get_partition_names("d", "out", -1),
+            lambda: client.get_partitions_by_filter("d", "out", 'p = "a"', -1),
+            lambda: client.get_partition("d", "out", ["a"]),
+            lambda: glue.get_partitions(**name),
+            lambda: glue.get_partition(**name, PartitionValues=["a"]),
+            lambda: glue.batch_get_partition(**name, PartitionsToGet=[{"Values": ["a"]}]),
+        ]
+    else:
+        assert listed["StorageDescriptor"]["Location"] == ""
+        assert client.get_table_objects_by_name("d", ["out"])[0].sd.location == ""
+        calls = [lambda: client.get_table("d", "out"), lambda: glue.get_table(DatabaseName="d", Name="out")]
+    for call in calls:
+        with pytest.raises((MetaException, ClientError), match=f"table d.out .*{says}"):
+            call()
 
 
 def stored(line):
@@ -76,7 +103,8 @@ def test_an_append_stops_and_is_then_written_once(pipeline):
     before = stored(line)
     assert BEHIND in line.failure("out")
     line.skep.restart()
-    assert BEHIND in line.failure("out")
+    assert_engines_are_refused(line)
+    assert "`skep reconcile d.out`" in line.failure("out")
     assert "--redo" in refusal(line)
     assert stored(line) == before
 
@@ -122,6 +150,38 @@ def test_kept_files_are_registered_and_stay_through_another_restore(line):
     assert line.rows("out") == [A, B, C]
 
 
+def test_after_keeping_files_each_appending_job_waits_for_its_bookmark_to_be_set(line):
+    line.job("out")
+    line.job(
+        "idle", "SELECT id, v, p FROM events WHERE false", target={"table": "d.out", "location": line.location("out")}
+    )
+    feed(line, A)
+    line.run("idle")
+    older = snapshot(line)
+    feed(line, B)
+    go_back(line, older)
+    reconcile(line, "--keep")
+    line.skep.restart()
+    assert "skep bookmark d_out --catch-up" in line.failure("out")
+    line.skep.cli("bookmark", "d_out", "--catch-up")
+    feed(line, C)
+    (advice,) = set(re.findall(r"`skep (bookmark d_idle --rewind \d+)`", line.failure("idle")))
+    line.skep.cli(*advice.split())
+    assert line.run("idle")["Report"]["RowsIn"] == 2
+    assert line.rows("out") == [A, B, C]
+
+
+def test_after_keeping_files_a_merge_just_runs(line):
+    line.job("out", target={"mode": "merge", "key": ["id"]})
+    feed(line, A)
+    older = snapshot(line)
+    feed(line, B)
+    go_back(line, older)
+    assert reconcile(line, "--keep")["FilesKept"] == 1
+    line.run("out")
+    assert line.rows("out") == [A, B]
+
+
 @pytest.mark.parametrize("partition_by", [["p"], []])
 def test_a_table_that_the_catalog_never_had(line, partition_by):
     line.job("out", target={"partition_by": partition_by})
@@ -148,9 +208,10 @@ def test_a_replacement_that_was_settled_since(line, target, partition_by):
     line.settle()
     before = stored(line)
     go_back(line, older)
+    assert_engines_are_refused(line)
     line.end_grace()
-    assert BEHIND in line.failure("out")
-    wait_until(lambda: "to be tried again: skep has written files" in line.skep.log(), "settling to stop")
+    assert "`skep reconcile d.out`" in line.failure("out")
+    wait_until(lambda: "to be tried again: table d.out has files" in line.skep.log(), "settling to stop")
     assert stored(line) == before
 
     assert reconcile(line)["Repointed"] == 1
@@ -158,6 +219,37 @@ def test_a_replacement_that_was_settled_since(line, target, partition_by):
     feed(line, (6, "a", "six"))
     line.settle()
     assert line.rows("out") == [A, C, (5, "a", "five"), (6, "a", "six")]
+
+
+def test_a_hidden_folder_that_went_with_the_mark(line):
+    line.job("out", target={"mode": "replace_partitions"})
+    feed(line, A)
+    feed(line, C)
+    older = snapshot(line)
+    shutil.rmtree(line.store.path(line.location("out")))
+    line.store.put(line.location("out") + "/p=a/by-path.parquet", parquet([C]))
+    go_back(line, older)
+    assert_engines_are_refused(line)
+    assert line.skep.cli("reconcile").stdout == "d.out\n"
+    reconcile(line)
+    assert line.rows("out") == [C]
+
+
+def test_a_mark_that_cannot_be_read_stops_only_readers_of_hidden_folders(s3_pipeline, s3_proxy):
+    line = s3_pipeline
+    line.job("out", target={"mode": "replace_partitions"})
+    line.job("other")
+    for row in (A, C):
+        feed(line, row)
+    line.run("other")
+    s3_proxy.answer = lambda request: Reply(403, b"<Error><Code>AccessDenied</Code></Error>")
+    line.skep.restart()
+    assert_engines_are_refused(line, "AccessDenied")
+    assert line.rows("other") == [A, C]
+    s3_proxy.answer = s3_proxy.forward
+    assert line.rows("out") == [A, C]
+    s3_proxy.answer = lambda request: None
+    assert line.rows("out") == [A, C], "a mark is read once"
 
 
 def test_a_compaction_since_stops_writers_and_readers(line):
@@ -256,7 +348,8 @@ def test_a_copied_folder_is_a_table_like_any_other(line):
     assert line.rows("twin") == [A, A]
 
 
-def test_a_script_that_writes_a_folder(start_skep, tmp_path):
+@pytest.mark.parametrize("keeps", [False, True])
+def test_a_script_that_writes_a_folder(start_skep, tmp_path, keeps):
     options, env = spark_options(tmp_path, {})
     server = start_skep(*options, env=env)
     lake = Lake(server, LocalStore(server.lake))
@@ -276,8 +369,13 @@ def test_a_script_that_writes_a_folder(start_skep, tmp_path):
     with pytest.raises(AssertionError, match=BEHIND):
         write()
     server.restart()
-    assert reconcile(lake, "--redo", what=lake.location("folder"))["FilesSetAside"] == 1
-    write()
+    if keeps:
+        reconcile(lake, "--keep", what=lake.location("folder"))
+        with pytest.raises(AssertionError, match="skep bookmark"):
+            write()
+    else:
+        assert reconcile(lake, "--redo", what=lake.location("folder"))["FilesSetAside"] == 1
+        write()
     assert lake.rows_by_path("folder") == [A]
 
 
