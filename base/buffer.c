@@ -23,3 +23,15 @@ void buffer_release(Buffer *buffer)
     g_free(buffer->data);
     *buffer = (Buffer){0};
 }
+
+void buffer_append_number(Buffer *out, int64_t number)
+{
+    char digits[20], *at = digits + sizeof digits;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    do
+        *--at = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (number < 0)
+        *--at = '-';
+    buffer_append(out, at, (size_t)(digits + sizeof digits - at));
+}

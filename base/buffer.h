@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 typedef struct {
@@ -21,6 +22,8 @@ void buffer_reserve(Buffer *buffer, size_t extra);
 /* Empties the buffer, and gives its memory back if it has grown past `keep` bytes. */
 void buffer_reset(Buffer *buffer, size_t keep);
 void buffer_release(Buffer *buffer);
+/* In decimal. */
+void buffer_append_number(Buffer *out, int64_t number);
 
 /* Appends `size` unwritten bytes and returns their address. */
 static inline char *buffer_extend(Buffer *buffer, size_t size)

@@ -10,8 +10,15 @@
 /* Over twice as many slots as all protocols have operations. */
 enum { SLOT_BITS = 11, SLOTS = 1 << SLOT_BITS };
 
-/* In microseconds. */
-static const int64_t bounds[] = {50, 100, 250, 1000, 2500, 10000, 25000, 100000, 250000, 1000000, 2500000, 10000000};
+/* clang-format off */
+static const struct {
+    int64_t microseconds;
+    const char *seconds;
+} bounds[] = {
+    {50, "5e-05"}, {100, "0.0001"}, {250, "0.00025"}, {1000, "0.001"}, {2500, "0.0025"}, {10000, "0.01"},
+    {25000, "0.025"}, {100000, "0.1"}, {250000, "0.25"}, {1000000, "1"}, {2500000, "2.5"}, {10000000, "10"},
+};
+/* clang-format on */
 enum { BOUNDS = G_N_ELEMENTS(bounds), UNTIMED = BOUNDS + 1 };
 
 typedef struct {
@@ -67,7 +74,7 @@ bool meters_count(Meters *meters, const MeteredCall *call)
     Meter *meter = meter_of(meters, call);
     int64_t elapsed = call->start ? g_get_monotonic_time() - call->start : 0;
     size_t bucket = call->start ? 0 : UNTIMED;
-    while (bucket < BOUNDS && elapsed > bounds[bucket])
+    while (bucket < BOUNDS && elapsed > bounds[bucket].microseconds)
         bucket++;
     meter->calls[bucket]++;
     meter->microseconds += elapsed;
@@ -105,9 +112,7 @@ static void write_latency(const Meter *meter, Buffer *out)
         return;
     int64_t calls = 0;
     for (size_t i = 0; i <= BOUNDS; i++) {
-        char bound[G_ASCII_DTOSTR_BUF_SIZE] = "+Inf";
-        if (i < BOUNDS)
-            g_ascii_formatd(bound, sizeof bound, "%g", (double)bounds[i] / 1e6);
+        const char *bound = i < BOUNDS ? bounds[i].seconds : "+Inf";
         calls += meter->calls[i];
         metric_sample(out, "skep_call_duration_seconds_bucket", LABELS(OF(meter), "le", bound), (double)calls);
     }

@@ -2,10 +2,11 @@
 #include "base/metrics.h"
 
 #include <glib.h>
+#include <math.h>
 
 void metric_begin(Buffer *out, const char *name, const char *type, const char *help)
 {
-    g_autofree char *lines = g_strdup_printf("# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+    g_autofree char *lines = g_strconcat("# HELP ", name, " ", help, "\n# TYPE ", name, " ", type, "\n", NULL);
     buffer_append_text(out, lines);
 }
 
@@ -14,9 +15,11 @@ static void append_label(Buffer *out, const char *name, const char *value)
     buffer_append_text(out, name);
     buffer_append_text(out, "=\"");
     for (const char *at = value; *at; at++) {
-        if (strchr("\"\\\n", *at))
-            buffer_append_text(out, "\\");
-        buffer_append(out, *at == '\n' ? "n" : at, 1);
+        size_t plain = strcspn(at, "\"\\\n");
+        buffer_append(out, at, plain);
+        if (!*(at += plain))
+            break;
+        buffer_append(out, (char[]){'\\', (char)(*at == '\n' ? 'n' : *at)}, 2);
     }
     buffer_append_text(out, "\"");
 }
@@ -30,7 +33,10 @@ void metric_sample(Buffer *out, const char *name, const char *const *labels, dou
     }
     char number[G_ASCII_DTOSTR_BUF_SIZE];
     buffer_append_text(out, labels ? "} " : " ");
-    buffer_append_text(out, g_ascii_formatd(number, sizeof number, "%.15g", value));
+    if (fabs(value) < 1e15 && value == trunc(value))
+        buffer_append_number(out, (int64_t)value);
+    else
+        buffer_append_text(out, g_ascii_formatd(number, sizeof number, "%.15g", value));
     buffer_append_text(out, "\n");
 }
 

@@ -16,6 +16,11 @@ const char *text_lower(Arena *arena, const char *text)
         at++;
     if (text_is_empty(at))
         return text;
+    char *ascii = arena_strdup(arena, text), *to = ascii + (at - text);
+    for (; *to && !(*to & 0x80); to++)
+        *to = ascii_lower(*to);
+    if (!*to)
+        return ascii;
     g_autofree char *lower = g_utf8_validate(text, -1, NULL) ? g_utf8_strdown(text, -1) : g_ascii_strdown(text, -1);
     return arena_strdup(arena, lower);
 }

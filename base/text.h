@@ -34,6 +34,12 @@ static inline bool text_starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* g_ascii_tolower is a call into GLib, which doubles the time of a loop over bytes. */
+static inline char ascii_lower(char byte)
+{
+    return (char)(byte >= 'A' && byte <= 'Z' ? byte + ('a' - 'A') : byte);
+}
+
 /* Unicode lower case. Returns `text` itself if that changes nothing; NULL stays NULL. */
 const char *text_lower(Arena *arena, const char *text);
 

@@ -145,11 +145,11 @@ bool concerns_list(Context *context, MaybeInt kind, Page page, Concerns *concern
     return true;
 }
 
-bool concerns_of_table(Context *context, const Table *table, Concerns *concerns)
+bool concerns_of_table(Context *context, int64_t table_id, Concerns *concerns)
 {
     *concerns = (Concerns){0};
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
-        if (!sections[i].run_kind && !add_tables(context, &sections[i], table->id, (Page){0}, concerns))
+        if (!sections[i].run_kind && !add_tables(context, &sections[i], table_id, (Page){0}, concerns))
             return false;
     return true;
 }

@@ -26,4 +26,4 @@ typedef LIST(Concern) Concerns;
 /* In order of kind, and then of name; only of one kind if that is set. A page goes by `key`. Inside a READING. */
 MUST_CHECK bool concerns_list(Context *context, MaybeInt kind, Page page, Concerns *concerns);
 /* Drift, staleness and small files. */
-MUST_CHECK bool concerns_of_table(Context *context, const Table *table, Concerns *concerns);
+MUST_CHECK bool concerns_of_table(Context *context, int64_t table_id, Concerns *concerns);

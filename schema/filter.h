@@ -25,6 +25,9 @@ typedef LIST(KeyRange) KeyRanges;
 /* Above every sort key, since UTF-8 never has this byte. */
 #define SORT_KEY_END "\xff"
 
+/* The least sort key above `key`. */
+const char *sort_key_after(Arena *arena, const char *key);
+
 typedef struct Filter Filter;
 struct Filter {
     enum { FILTER_TEST, FILTER_ALL, FILTER_ANY } kind;

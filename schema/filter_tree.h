@@ -3,9 +3,6 @@
 
 #include "schema/filter.h"
 
-/* The least sort key above `key`. */
-const char *sort_key_after(Arena *arena, const char *key);
-
 /* Sorts the ranges, merges those that touch and drops the empty ones. */
 void ranges_normalise(KeyRanges *ranges);
 

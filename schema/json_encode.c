@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <math.h>
 
-static void put(Buffer *out, char byte)
+static inline void put(Buffer *out, char byte)
 {
     *buffer_extend(out, 1) = byte;
 }
@@ -19,26 +19,49 @@ static void put_escape(Buffer *out, unsigned char byte)
         buffer_append(out, (char[]){'\\', 'u', '0', '0', hex[byte >> 4], hex[byte & 15]}, 6);
 }
 
+static bool needs_escape(char byte)
+{
+    static const bool is_special[256] = {[0 ... ' ' - 1] = true, ['"'] = true, ['\\'] = true};
+    return is_special[(unsigned char)byte];
+}
+
 void json_put_escaped(Buffer *out, Bytes text)
 {
     if (text.size == 0)
         return;
     size_t start = 0;
     for (size_t i = 0; i < text.size; i++) {
-        unsigned char byte = (unsigned char)text.data[i];
-        if (byte >= ' ' && byte != '"' && byte != '\\')
+        if (!needs_escape(text.data[i]))
             continue;
         buffer_append(out, text.data + start, i - start);
-        put_escape(out, byte);
+        put_escape(out, (unsigned char)text.data[i]);
         start = i + 1;
     }
     buffer_append(out, text.data + start, text.size - start);
 }
 
+/* Most of a reply is short plain strings. This copies as much of one in a single pass, and returns the rest. */
+static inline const char *put_plain_start(Buffer *out, const char *text)
+{
+    enum { SHORT = 32 };
+    char *to = buffer_extend(out, SHORT);
+    size_t length = 0;
+#pragma GCC unroll 32
+    for (; length < SHORT; length++) {
+        if (needs_escape(text[length]))
+            break;
+        to[length] = text[length];
+    }
+    out->size -= SHORT - length;
+    return text + length;
+}
+
 static void put_string(Buffer *out, const char *text)
 {
     put(out, '"');
-    json_put_escaped(out, bytes_of(text));
+    text = put_plain_start(out, text ? text : "");
+    if (*text)
+        json_put_escaped(out, bytes_of(text));
     put(out, '"');
 }
 
@@ -51,21 +74,8 @@ void json_put_comma(Buffer *out)
 void json_put_key(Buffer *out, const char *key)
 {
     json_put_comma(out);
-    put(out, '"');
-    buffer_append_text(out, key);
-    buffer_append(out, "\":", 2);
-}
-
-static void put_integer(Buffer *out, int64_t number)
-{
-    char digits[20], *at = digits + sizeof digits;
-    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-    do
-        *--at = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (number < 0)
-        *--at = '-';
-    buffer_append(out, at, (size_t)(digits + sizeof digits - at));
+    put_string(out, key);
+    put(out, ':');
 }
 
 static void put_double(Buffer *out, double number)
@@ -97,10 +107,10 @@ static void encode_integer(Buffer *out, const Shape *shape, int64_t number)
         put_string(out, label_of(shape, number));
     } else if (shape->spelling == SPELT_IN_QUOTES) {
         put(out, '"');
-        put_integer(out, number);
+        buffer_append_number(out, number);
         put(out, '"');
     } else {
-        put_integer(out, number);
+        buffer_append_number(out, number);
     }
 }
 
@@ -110,7 +120,7 @@ static void encode_joined(Buffer *out, Strings items)
     put(out, '"');
     EACH (item, items) {
         if (items.count > 1) {
-            put_integer(out, g_utf8_strlen(*item, -1));
+            buffer_append_number(out, g_utf8_strlen(*item, -1));
             put(out, '$');
         }
         json_put_escaped(out, bytes_of(*item));
@@ -160,7 +170,10 @@ void json_encode_members(Buffer *out, const Shape *shape, const void *object, Js
             }
         } else if (value && is_shown(field, value, form)) {
             json_put_key(out, field->json);
-            json_encode(out, field->shape, value, form);
+            if (field->shape == &string_shape)
+                put_string(out, *(const char *const *)value);
+            else
+                json_encode(out, field->shape, value, form);
         }
     }
 }

@@ -96,9 +96,12 @@ bool partition_name_values(Arena *arena, Columns keys, const char *name, Strings
     Parameters parts = partition_name_parse(arena, name);
     if (parts.count != keys.count || keys.count == 0)
         return false;
-    for (size_t i = 0; i < keys.count; i++)
+    Strings found = {.items = arena_array(arena, const char *, keys.count), .count = keys.count};
+    for (size_t i = 0; i < keys.count; i++) {
         if (!text_equal(text_lower(arena, parts.items[i].key), keys.items[i].name))
             return false;
-    *values = partition_name_split(arena, name);
+        found.items[i] = parts.items[i].value;
+    }
+    *values = found;
     return true;
 }

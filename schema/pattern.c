@@ -62,7 +62,7 @@ static bool matches(const char *pattern, const char *text, bool any_case)
         } else if (*pattern == *ANY_ONE) {
             pattern++;
             text = next_character(text);
-        } else if (*pattern == *text || (any_case && g_ascii_tolower(*pattern) == g_ascii_tolower(*text))) {
+        } else if (*pattern == *text || (any_case && ascii_lower(*pattern) == ascii_lower(*text))) {
             pattern++;
             text++;
         } else if (after_run) {
@@ -72,7 +72,9 @@ static bool matches(const char *pattern, const char *text, bool any_case)
             return false;
         }
     }
-    return pattern[strspn(pattern, ANY_RUN)] == '\0';
+    while (*pattern == *ANY_RUN)
+        pattern++;
+    return !*pattern;
 }
 
 bool pattern_matches(const Pattern *pattern, const char *text)

@@ -152,3 +152,9 @@ void measures_absorb(Measures *total, const Measures *more)
     total->average_length = fmax(total->average_length, more->average_length);
     total->sketch = total->histogram = (Bytes){0};
 }
+
+Measures *measures_like(const ColumnStatistic *column, const ColumnStatistic *other)
+{
+    StatisticsKind kind = statistics_kind(other->data);
+    return kind != STATISTICS_KINDS && kind == statistics_kind(column->data) ? column->data->of[kind] : NULL;
+}

@@ -82,3 +82,6 @@ StatisticsKind statistics_kind(const StatisticsData *data);
 /* Makes `total` cover the rows of `more` too: the outer bounds, the sums of the counts, and the larger length and
  * number of distinct values. Sketches and histograms are dropped. Both are of one kind. */
 void measures_absorb(Measures *total, const Measures *more);
+
+/* The column's measures; NULL unless both are of one kind. */
+Measures *measures_like(const ColumnStatistic *column, const ColumnStatistic *other);

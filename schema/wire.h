@@ -30,7 +30,17 @@ enum { WIRE_MAX_DEPTH = 64 };
 /* Clients neither see nor set FIELD_PRIVATE fields. */
 typedef enum { WIRE_CLIENT, WIRE_STORED } WireForm;
 
-WireType wire_type_of(const Shape *shape);
+static inline WireType wire_type_of(const Shape *shape)
+{
+    static const WireType types[] = {
+        [SHAPE_BOOL] = WIRE_BOOL,     [SHAPE_I8] = WIRE_I8,         [SHAPE_I16] = WIRE_I16,
+        [SHAPE_I32] = WIRE_I32,       [SHAPE_I64] = WIRE_I64,       [SHAPE_DOUBLE] = WIRE_DOUBLE,
+        [SHAPE_STRING] = WIRE_STRING, [SHAPE_BINARY] = WIRE_STRING, [SHAPE_LIST] = WIRE_LIST,
+        [SHAPE_SET] = WIRE_SET,       [SHAPE_MAP] = WIRE_MAP,       [SHAPE_STRUCT] = WIRE_STRUCT,
+        [SHAPE_OPAQUE] = WIRE_STRUCT,
+    };
+    return types[shape->kind];
+}
 
 void wire_encode(Buffer *out, const Shape *shape, const void *value, WireForm form);
 /* A struct's fields without the byte that ends them, so that more can be spliced on. */
@@ -88,8 +98,10 @@ static inline void wire_put_u32(Buffer *out, size_t value)
 
 static inline void wire_put_bytes(Buffer *out, Bytes bytes)
 {
-    wire_put_u32(out, bytes.size);
-    buffer_append(out, bytes.data, bytes.size);
+    char *at = buffer_extend(out, 4 + bytes.size);
+    wire_set_u32(at, bytes.size);
+    if (bytes.size)
+        memcpy(at + 4, bytes.data, bytes.size);
 }
 
 static inline void wire_put_field(Buffer *out, WireType type, int id)

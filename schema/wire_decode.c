@@ -4,7 +4,7 @@
 #include <glib.h>
 
 /* One byte on the wire can be an empty struct of hundreds in memory. Real objects stay far below this. */
-enum { MEMORY_PER_BYTE = 16, MEMORY_ALLOWANCE = 1 << 20 };
+enum { MEMORY_PER_BYTE = 16, MEMORY_ALLOWANCE = 1 << 20, LARGEST_COPIED_WHOLE = 1 << 20 };
 
 typedef struct {
     Arena *arena;
@@ -12,6 +12,7 @@ typedef struct {
     size_t budget;
     WireForm form;
     Error *error;
+    char *copy_end; /* of a copy of the input, in which strings are cut out; NULL to copy each by itself */
     struct {
         const Field *field;
         Bytes bytes;
@@ -50,14 +51,14 @@ static bool skip(Reader *reader, WireType type)
     return result == SCAN_COMPLETE || malformed(reader, result);
 }
 
-static bool read_number(Reader *reader, size_t width, void *value)
+static inline bool read_number(Reader *reader, size_t width, void *value)
 {
     const char *data;
     if (!take(reader, width, &data))
         return false;
-    uint64_t bits = *data & 0x80 ? UINT64_MAX : 0;
-    memcpy((char *)&bits + sizeof bits - width, data, width);
-    bits = be64toh(bits);
+    uint64_t bits = (uint64_t)(int64_t)(int8_t)*data;
+    for (size_t i = 1; i < width; i++)
+        bits = bits << 8 | (uint8_t)data[i];
     memcpy(value, &bits, sizeof bits);
     return true;
 }
@@ -90,6 +91,12 @@ static inline bool read_string(Reader *reader, const char **string)
     Bytes text;
     if (!read_bytes(reader, &text))
         return false;
+    if (reader->copy_end) {
+        char *end = reader->copy_end - (reader->end - reader->at);
+        *end = '\0'; /* over the head of what follows, which is read from the original */
+        *string = end - text.size;
+        return true;
+    }
     *string = arena_strndup(reader->arena, text.data, text.size);
     if (reader->form == WIRE_CLIENT && !is_plain_ascii(text) && !g_utf8_validate_len(text.data, text.size, NULL))
         return fail(reader->error, ERROR_INVALID_ARGUMENT, "the text '%.60s' holds a NUL or is not UTF-8", *string);
@@ -97,6 +104,7 @@ static inline bool read_string(Reader *reader, const char **string)
 }
 
 static bool read_value(Reader *reader, const Shape *shape, void *value);
+static bool read_struct(Reader *reader, const Shape *shape, void *object);
 
 static bool read_items(Reader *reader, const Shape *shape, AnyList *list)
 {
@@ -117,7 +125,8 @@ static bool read_items(Reader *reader, const Shape *shape, AnyList *list)
     for (char *item = list->items; count > 0; count--, item += element->size) {
         bool ok = pair ? read_value(reader, pair[0].shape, item + pair[0].offset) &&
                              read_value(reader, pair[1].shape, item + pair[1].offset)
-                       : read_value(reader, element, item);
+                  : element->kind == SHAPE_STRUCT ? read_struct(reader, element, item)
+                                                  : read_value(reader, element, item);
         if (!ok)
             return false;
     }
@@ -231,5 +240,7 @@ bool wire_decode(Arena *arena, Bytes bytes, const Shape *shape, void *value, Wir
     Reader reader = {arena, bytes.data, bytes.data + bytes.size, SIZE_MAX, form, .error = error};
     if (form == WIRE_CLIENT)
         reader.budget = MEMORY_ALLOWANCE + MEMORY_PER_BYTE * bytes.size;
+    else if (bytes.size <= LARGEST_COPIED_WHOLE)
+        reader.copy_end = arena_strndup(arena, bytes.data, bytes.size) + bytes.size;
     return read_value(&reader, shape, value);
 }

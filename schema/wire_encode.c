@@ -1,19 +1,7 @@
 /* Writes C values in Thrift's binary protocol. */
 #include "schema/wire.h"
 
-WireType wire_type_of(const Shape *shape)
-{
-    static const WireType types[] = {
-        [SHAPE_BOOL] = WIRE_BOOL,     [SHAPE_I8] = WIRE_I8,         [SHAPE_I16] = WIRE_I16,
-        [SHAPE_I32] = WIRE_I32,       [SHAPE_I64] = WIRE_I64,       [SHAPE_DOUBLE] = WIRE_DOUBLE,
-        [SHAPE_STRING] = WIRE_STRING, [SHAPE_BINARY] = WIRE_STRING, [SHAPE_LIST] = WIRE_LIST,
-        [SHAPE_SET] = WIRE_SET,       [SHAPE_MAP] = WIRE_MAP,       [SHAPE_STRUCT] = WIRE_STRUCT,
-        [SHAPE_OPAQUE] = WIRE_STRUCT,
-    };
-    return types[shape->kind];
-}
-
-static void put_number(Buffer *out, const void *value, size_t width)
+static inline void put_number(Buffer *out, const void *value, size_t width)
 {
     uint64_t bits;
     memcpy(&bits, value, sizeof bits);

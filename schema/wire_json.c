@@ -12,11 +12,6 @@ static const char *const type_names[] = {
     [SHAPE_OPAQUE] = "\"rec\"",
 };
 
-static void put_integer(Buffer *out, int64_t value)
-{
-    json_encode(out, &i64_shape, &value, JSON_REST);
-}
-
 static void put_type(Buffer *out, const char *before, const Shape *shape, const char *after)
 {
     buffer_append_text(out, before);
@@ -27,7 +22,7 @@ static void put_type(Buffer *out, const char *before, const Shape *shape, const 
 static void put_list(Buffer *out, const Shape *element, const AnyList *list)
 {
     put_type(out, "[", element, ",");
-    put_integer(out, (int64_t)list->count);
+    buffer_append_number(out, (int64_t)list->count);
     for (size_t i = 0; i < list->count; i++) {
         buffer_append_text(out, ",");
         wire_json_encode(out, element, (const char *)list->items + i * element->size);
@@ -41,7 +36,7 @@ static void put_map(Buffer *out, const Shape *entry, const AnyList *list)
     const Field *key = &entry->fields[0], *value = &entry->fields[1];
     put_type(out, "[", key->shape, ",");
     put_type(out, "", value->shape, ",");
-    put_integer(out, (int64_t)list->count);
+    buffer_append_number(out, (int64_t)list->count);
     buffer_append_text(out, ",{");
     for (size_t i = 0; i < list->count; i++) {
         const char *item = (const char *)list->items + i * entry->size;
@@ -62,7 +57,7 @@ static void put_struct(Buffer *out, const Shape *shape, const void *object)
             continue;
         json_put_comma(out);
         buffer_append_text(out, "\"");
-        put_integer(out, field->id);
+        buffer_append_number(out, field->id);
         put_type(out, "\":{", field->shape, ":");
         wire_json_encode(out, field->shape, value);
         buffer_append_text(out, "}");
@@ -74,13 +69,13 @@ void wire_json_encode(Buffer *out, const Shape *shape, const void *value)
 {
     switch (shape->kind) {
     case SHAPE_BOOL:
-        put_integer(out, *(const bool *)value);
+        buffer_append_number(out, *(const bool *)value);
         break;
     case SHAPE_I8:
     case SHAPE_I16:
     case SHAPE_I32:
     case SHAPE_I64:
-        put_integer(out, *(const int64_t *)value);
+        buffer_append_number(out, *(const int64_t *)value);
         break;
     case SHAPE_DOUBLE:
     case SHAPE_STRING:

@@ -3,6 +3,7 @@
 #include "catalog/internal.h"
 #include "schema/function.h"
 #include "schema/lock.h"
+#include "schema/outline.h"
 #include "schema/partition_name.h"
 #include "schema/sort_key.h"
 #include "schema/statistics.h"
@@ -53,6 +54,8 @@ static const char *const disagreements[] = {
     "SELECT format('descriptor %d of table %d has %d partitions, but counts %d', descriptor_id, p.table_id, count(*), "
     "uses) FROM partitions p LEFT JOIN descriptors d ON d.id = descriptor_id AND d.table_id = p.table_id "
     "WHERE p.table_id IN (SELECT id FROM tables) GROUP BY p.table_id, descriptor_id HAVING uses IS NOT count(*)",
+    "SELECT format('table %s.%s has no outline', database, name) FROM tables "
+    "WHERE (database, name) NOT IN (SELECT database, name FROM table_outlines)",
     "SELECT format('publication %d has lost its staging folder, %Q', id, staging) FROM publications "
     "WHERE staging IS NOT NULL AND staging NOT IN (SELECT place FROM staging WHERE spared IS NOT NULL)",
     "SELECT format('partition %Q of table %d has %d plain folders on record', partition, table_id, count(*)) "
@@ -75,6 +78,7 @@ static const struct {
 } records[] = {
     {"SELECT 'database ' || name, definition FROM databases", &database_shape},
     {"SELECT format('table %s.%s', database, name), definition FROM tables", &table_shape},
+    {"SELECT format('the outline of table %s.%s', database, name), outline FROM table_outlines", &table_outline_shape},
     {"SELECT format('version %d of table %d', version, table_id), definition FROM table_versions", &table_shape},
     {"SELECT format('descriptor %d of table %d', id, table_id), definition FROM descriptors", &descriptor_shape},
     {"SELECT format('partition %s of table %d', name, table_id), fields || x'00' FROM partitions", &partition_shape},

@@ -1,4 +1,4 @@
-/* Stores, reads, aggregates and deletes column statistics. */
+/* Stores and deletes column statistics. */
 #include "catalog/objects/statistics.h"
 
 #include "catalog/internal.h"
@@ -19,11 +19,6 @@ typedef struct {
     Partition *partition;
     json_t *accuracy; /* its COLUMN_STATS_ACCURATE, under Hive's rules */
 } Owner;
-
-static const char *engine_or_default(const char *engine)
-{
-    return text_is_empty(engine) ? DEFAULT_ENGINE : engine;
-}
 
 static Parameters *parameters_of(const Owner *owner)
 {
@@ -136,13 +131,6 @@ static bool check_columns(Context *context, const Owner *owner, ColumnStatistics
     return true;
 }
 
-/* NULL unless both are of this one kind. */
-static Measures *measures_like(const ColumnStatistic *column, const ColumnStatistic *other)
-{
-    StatisticsKind kind = statistics_kind(other->data);
-    return kind != STATISTICS_KINDS && kind == statistics_kind(column->data) ? column->data->of[kind] : NULL;
-}
-
 static void merge(Arena *arena, ColumnStatistic *column, const ColumnStatistic *old)
 {
     Measures *total = measures_like(column, old), *more = measures_like(old, column);
@@ -159,7 +147,7 @@ static void merge(Arena *arena, ColumnStatistic *column, const ColumnStatistic *
 static bool write_columns(Context *context, const Owner *owner, ColumnStatistics columns,
                           UpdateStatisticsOptions options)
 {
-    const char *engine = engine_or_default(options.engine);
+    const char *engine = statistics_engine(options.engine);
     EACH (column, columns) {
         if (options.merge) {
             if (!json_object_get(accurate_columns(owner), column->name))
@@ -203,185 +191,13 @@ bool statistics_update(Context *context, const char *database, const char *name,
                                    WRITING(context, update(context, table, sets, options)));
 }
 
-/* A query with its names as they are stored, each once. The table itself is one partition named NULL. */
-typedef struct {
-    const Table *table;
-    StatisticsQuery query;
-    GHashTable *positions; /* of the query's columns, from 1 */
-    bool scans;            /* so many are wanted that one pass over a partition's rows beats a search for each */
-} Reading;
-
-static Reading reading_of(Context *context, const Table *table, const StatisticsQuery *query)
-{
-    enum { ROWS_PER_SEARCH = 3 };
-    Reading reading = {
-        table, {.engine = engine_or_default(query->engine)}, .positions = g_hash_table_new(g_str_hash, g_str_equal)};
-    Strings *columns = &reading.query.columns;
-    g_autoptr(GHashTable) partitions = g_hash_table_new(g_str_hash, g_str_equal);
-    if (query->columns.items)
-        columns->items = arena_array(context->arena, const char *, query->columns.count);
-    EACH (column, query->columns) {
-        const char *name = text_lower(context->arena, *column);
-        if (g_hash_table_contains(reading.positions, name))
-            continue;
-        columns->items[columns->count++] = name;
-        g_hash_table_insert(reading.positions, (char *)name, GSIZE_TO_POINTER(columns->count));
-    }
-    reading.scans = !columns->items || columns->count * ROWS_PER_SEARCH >= table_columns(table).count;
-    if (!query->partitions.items)
-        *list_add(context->arena, &reading.query.partitions) = NULL;
-    EACH (partition, query->partitions) {
-        const char *name;
-        Error ignored;
-        error_clear(&ignored);
-        Context quiet = {.arena = context->arena, .error = &ignored};
-        if (partition_resolve(&quiet, table, (PartitionRef){.name = *partition}, &name) &&
-            g_hash_table_add(partitions, (char *)name))
-            *list_add(context->arena, &reading.query.partitions) = name;
-    }
-    return reading;
-}
-
-static ColumnStatistics scan_columns(Context *context, const Reading *reading, const char *partition)
-{
-    Strings wanted = reading->query.columns;
-    ColumnStatistics columns = {0};
-    g_autoptr(Query) rows = sql(context,
-                                "SELECT definition, column_name FROM column_statistics "
-                                "WHERE table_id = ? AND partition_name IS ? AND engine = ? ORDER BY column_name",
-                                reading->table->id, partition, reading->query.engine);
-    while (sql_next(rows)) {
-        size_t position = GPOINTER_TO_SIZE(g_hash_table_lookup(reading->positions, sql_peek_text(rows, 1)));
-        if (position && !columns.items)
-            columns.items = arena_array(context->arena, ColumnStatistic, wanted.count);
-        if (position || !wanted.items)
-            *(position ? &columns.items[position - 1] : list_add(context->arena, &columns)) =
-                *(ColumnStatistic *)sql_object(rows, 0, &column_statistic_shape);
-    }
-    for (size_t i = 0; columns.items && i < wanted.count; i++)
-        if (columns.items[i].name)
-            columns.items[columns.count++] = columns.items[i];
-    return columns;
-}
-
-static ColumnStatistics read_columns(Context *context, const Reading *reading, const char *partition)
-{
-    enum { FEW_COLUMNS = 8 };
-    const StatisticsQuery *query = &reading->query;
-    ColumnStatistics columns = {0};
-    if (reading->scans)
-        return scan_columns(context, reading, partition);
-    if (query->columns.count > FEW_COLUMNS &&
-        !sql_number(context, "SELECT 1 FROM column_statistics WHERE table_id = ? AND partition_name IS ?",
-                    reading->table->id, partition))
-        return columns;
-    EACH (name, query->columns) {
-        const ColumnStatistic *column = read_column(context, reading->table, partition, query->engine, *name);
-        if (column)
-            *list_add(context->arena, &columns) = *column;
-    }
-    return columns;
-}
-
-static bool read_sets(Context *context, Reading reading, StatisticsSets *sets)
-{
-    EACH (partition, reading.query.partitions) {
-        ColumnStatistics columns = read_columns(context, &reading, *partition);
-        if (columns.count > 0)
-            *list_add(context->arena, sets) = (StatisticsSet){*partition, columns};
-    }
-    g_hash_table_destroy(reading.positions);
-    return true;
-}
-
-bool statistics_get(Context *context, const Table *table, const StatisticsQuery *query, StatisticsSets *sets)
-{
-    *sets = (StatisticsSets){0};
-    return READING(context, read_sets(context, reading_of(context, table, query), sets));
-}
-
-/* What is known of one column's total besides its measures. */
-typedef struct {
-    size_t position;
-    DistinctCount *distinct; /* NULL while it has only one partition's, whose measures stay as they are */
-} Total;
-
-static void total_free(void *total)
-{
-    g_clear_pointer(&((Total *)total)->distinct, distinct_count_free);
-    g_free(total);
-}
-
-/* Where partitions disagree on a column's kind, after a change of type, the most recently analyzed kind counts. */
-static void add_to_totals(Arena *arena, GHashTable *by_name, ColumnStatistics *totals, const ColumnStatistic *column)
-{
-    Total *total = g_hash_table_lookup(by_name, column->name);
-    if (!total) {
-        g_hash_table_insert(by_name, g_strdup(column->name),
-                            g_memdup2(&(Total){.position = totals->count}, sizeof *total));
-        *list_add(arena, totals) = *column;
-        return;
-    }
-    ColumnStatistic *sum = &totals->items[total->position];
-    Measures *measures = measures_like(sum, column), *more = measures_like(column, sum);
-    if (measures) {
-        if (!total->distinct)
-            distinct_count_add(total->distinct = distinct_count_new(), measures);
-        distinct_count_add(total->distinct, more);
-        measures_absorb(measures, more);
-        sum->analyzed_time = MAX(sum->analyzed_time, column->analyzed_time);
-    } else if (column->analyzed_time > sum->analyzed_time) {
-        *sum = *column;
-        g_clear_pointer(&total->distinct, distinct_count_free);
-    }
-}
-
-/* Two arenas take turns, each with some partitions and a copy of the totals, so memory does not grow with their number.
- */
-static bool aggregate(Context *context, Reading reading, ColumnStatistics *totals, int64_t *complete)
-{
-    enum { PARTITIONS_PER_TURN = 16 };
-    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, total_free);
-    Arena turns[2] = {0}, *lasting = context->arena;
-    for (size_t i = 0; i < reading.query.partitions.count; i++) {
-        if (i % PARTITIONS_PER_TURN == 0) {
-            arena_reset(context->arena = &turns[i / PARTITIONS_PER_TURN % 2]);
-            *totals = *(ColumnStatistics *)shape_copy(context->arena, &column_statistics_shape, totals);
-        }
-        ColumnStatistics columns = read_columns(context, &reading, reading.query.partitions.items[i]);
-        *complete += columns.count > 0 && columns.count >= reading.query.columns.count;
-        EACH (column, columns)
-            if (column->name)
-                add_to_totals(context->arena, by_name, totals, column);
-    }
-    context->arena = lasting;
-    *totals = *(ColumnStatistics *)shape_copy(lasting, &column_statistics_shape, totals);
-    EACH (sum, *totals) {
-        const Total *total = g_hash_table_lookup(by_name, sum->name);
-        if (total->distinct)
-            distinct_count_store(total->distinct, lasting, measures_like(sum, sum));
-    }
-    arena_release(&turns[0]);
-    arena_release(&turns[1]);
-    g_hash_table_destroy(reading.positions);
-    return true;
-}
-
-bool statistics_aggregate(Context *context, const Table *table, const StatisticsQuery *query, ColumnStatistics *totals,
-                          int64_t *complete)
-{
-    *totals = (ColumnStatistics){0};
-    *complete = 0;
-    return READING(context, aggregate(context, reading_of(context, table, query), totals, complete));
-}
-
 static bool delete_owned(Context *context, Table *table, const char *partition, const StatisticsQuery *query,
                          int64_t *deleted)
 {
     Owner owner;
     if (!owner_open(context, table, partition, &owner))
         return false;
-    const char *engine = engine_or_default(query->engine);
+    const char *engine = statistics_engine(query->engine);
     Strings columns = query->columns.items ? query->columns
                                            : sql_strings(context,
                                                          "SELECT column_name FROM column_statistics "

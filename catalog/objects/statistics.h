@@ -4,10 +4,13 @@
 #include "catalog/partitions/partitions.h"
 #include "schema/statistics.h"
 
-#define DEFAULT_ENGINE "hive"
+static inline const char *statistics_engine(const char *named)
+{
+    return text_is_empty(named) ? "hive" : named;
+}
 
 typedef struct {
-    const char *engine; /* each engine has statistics of its own; NULL is DEFAULT_ENGINE */
+    const char *engine; /* each engine has statistics of its own; NULL is Hive */
     /* They describe added rows. Columns that COLUMN_STATS_ACCURATE vouches for absorb them; the rest are left alone. */
     bool merge;
 } UpdateStatisticsOptions;

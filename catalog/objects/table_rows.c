@@ -18,19 +18,23 @@ Table *table_of_row(Query *row)
     return table;
 }
 
-static bool read_table(Context *context, const char *database, const char *name, Table **table)
+static bool refuse_missing(Context *context, const char *database, const char *name)
 {
     if (!database || !name)
         return refuse(context, ERROR_INVALID_ARGUMENT, "the %s's name is missing", database ? "table" : "database");
-    g_autoptr(Query) row = sql(context, "SELECT id, definition FROM tables WHERE database = ? AND name = ?",
-                               text_lower(context->arena, database), text_lower(context->arena, name));
-    if (sql_next(row)) {
-        *table = table_of_row(row);
-        return true;
-    }
     Database *parent;
     return database_get(context, database, &parent) &&
            refuse(context, ERROR_NO_TABLE, "table %s.%s does not exist", database, name);
+}
+
+static bool read_table(Context *context, const char *database, const char *name, Table **table)
+{
+    g_autoptr(Query) row = sql(context, "SELECT id, definition FROM tables WHERE database = ? AND name = ?",
+                               text_lower(context->arena, database), text_lower(context->arena, name));
+    if (!sql_next(row))
+        return refuse_missing(context, database, name);
+    *table = table_of_row(row);
+    return true;
 }
 
 bool table_get(Context *context, const char *database, const char *name, Table **table)
@@ -38,104 +42,36 @@ bool table_get(Context *context, const char *database, const char *name, Table *
     return READING(context, read_table(context, database, name, table));
 }
 
-/* Rows of `name, id, type`. Without types to compare, the index alone answers. */
-static Query *select_tables(Context *context, const TableQuery *query)
+static bool read_outline(Context *context, const char *database, const char *name, TableOutline **outline)
 {
-    const char *database = text_lower(context->arena, query->database),
-               *after = query->page.after ? query->page.after : "";
-    return query->types.count
-               ? sql(context, "SELECT name, id, type FROM tables WHERE database = ? AND name > ? ORDER BY name",
-                     database, after)
-               : sql(context, "SELECT name, id FROM tables WHERE database = ? AND name > ? ORDER BY name", database,
-                     after);
-}
-
-static bool next_match(Query *rows, const TableQuery *query, size_t found)
-{
-    while (!page_is_full(query->page, found) && sql_next(rows))
-        if ((!query->pattern || pattern_matches(query->pattern, sql_peek_text(rows, 0))) &&
-            (query->types.count == 0 || strings_contain(query->types, sql_peek_text(rows, 2))))
-            return true;
-    return false;
-}
-
-static bool read_names(Context *context, const TableQuery *query, Strings *names)
-{
-    /* The id that nobody reads here would add a tenth to the time. */
-    g_autoptr(Query) rows =
-        query->types.count
-            ? select_tables(context, query)
-            : sql(context, "SELECT name FROM tables WHERE database = ? AND name > ? ORDER BY name",
-                  text_lower(context->arena, query->database), query->page.after ? query->page.after : "");
-    while (next_match(rows, query, names->count))
-        *list_add(context->arena, names) = sql_text(rows, 0);
+    g_autoptr(Query) row = sql(context, "SELECT outline, name FROM table_outlines WHERE database = ? AND name = ?",
+                               text_lower(context->arena, database), text_lower(context->arena, name));
+    if (!sql_next(row))
+        return refuse_missing(context, database, name);
+    *outline = sql_object(row, 0, &table_outline_shape);
+    (*outline)->name = sql_text(row, 1);
     return true;
 }
 
-bool tables_names(Context *context, const TableQuery *query, Strings *names)
+bool table_outline_get(Context *context, const char *database, const char *name, TableOutline **outline)
 {
-    *names = (Strings){0};
-    return READING(context, read_names(context, query, names));
-}
-
-/* Sets the bit that tells ASCII's cases apart in every byte, a word at a time. */
-static Bytes folded(Arena *arena, Bytes bytes)
-{
-    size_t count = bytes.size / sizeof(uint64_t) + 1;
-    uint64_t *words = memcpy(arena_array(arena, uint64_t, count), bytes.data, bytes.size);
-    for (size_t i = 0; i < count; i++)
-        words[i] |= UINT64_C(0x2020202020202020);
-    return (Bytes){(const char *)words, bytes.size};
-}
-
-/* The longest run of ASCII, folded. The cases of other letters differ in more than a bit. */
-static Bytes clue_to(Arena *arena, const char *text)
-{
-    Bytes longest = {"", 0};
-    for (const char *start = text, *at = text; at && *at; at++) {
-        if (*at & 0x80)
-            start = at + 1;
-        else if ((size_t)(at - start) >= longest.size)
-            longest = (Bytes){start, (size_t)(at - start) + 1};
-    }
-    return folded(arena, longest);
-}
-
-static bool may_mention(Arena *scratch, Bytes definition, Bytes clue)
-{
-    return clue.size == 0 || memmem(folded(scratch, definition).data, definition.size, clue.data, clue.size);
-}
-
-static bool walk(Context *context, const TableQuery *query, bool (*visit)(void *, Table *), void *data)
-{
-    g_autoptr(Query) rows = select_tables(context, query);
-    Arena scratch = {0}, *lasting = context->arena;
-    Bytes clue = clue_to(lasting, query->mentioning);
-    bool more = true;
-    for (size_t found = 0; more && next_match(rows, query, found);) {
-        arena_reset(&scratch);
-        g_autoptr(Query) row = sql(context, "SELECT id, definition FROM tables WHERE id = ?", sql_int(rows, 1));
-        if (!sql_next(row) || !may_mention(&scratch, sql_bytes(row, 1), clue))
-            continue;
-        context->arena = &scratch;
-        Table *table = table_of_row(row);
-        context->arena = lasting;
-        more = table->name && visit(data, table);
-        found++;
-    }
-    arena_release(&scratch);
-    return context->error->code == ERROR_NONE;
-}
-
-bool tables_walk(Context *context, const TableQuery *query, bool (*visit)(void *data, Table *table), void *data)
-{
-    return READING(context, walk(context, query, visit, data));
+    return READING(context, read_outline(context, database, name, outline));
 }
 
 static Bytes definition_of(Context *context, Table table)
 {
     table.privileges = NULL;
     return sql_blob(context, &table_shape, &table);
+}
+
+/* What is kept beside a table's row. */
+static void derive(Context *context, const Table *table)
+{
+    TableOutline outline = table_outline(context->arena, table);
+    sql_run(context,
+            "INSERT INTO table_outlines VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET outline = ?3 WHERE outline <> ?3",
+            table->database, table->name, sql_blob(context, &table_outline_shape, &outline));
+    sizes_follow_table(context, table);
 }
 
 void table_row_insert(Context *context, Table *table)
@@ -145,7 +81,7 @@ void table_row_insert(Context *context, Table *table)
             table->database, table->name, table_hive_type(table), table->place, table->partition_keys.count > 0,
             definition_of(context, *table));
     table->id = sql_last_id(context);
-    sizes_follow_table(context, table);
+    derive(context, table);
 }
 
 void table_row_update(Context *context, const Table *table)
@@ -157,7 +93,7 @@ void table_row_update(Context *context, const Table *table)
             table->id, table->database, table->name, table->place);
     sql_run(context, "UPDATE tables SET type = ?, is_partitioned = ?, definition = ? WHERE id = ?",
             table_hive_type(table), table->partition_keys.count > 0, definition_of(context, *table), table->id);
-    sizes_follow_table(context, table);
+    derive(context, table);
 }
 
 void table_row_delete(Context *context, Table *table, bool deletes_files)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "catalog/catalog.h"
+#include "schema/outline.h"
 #include "schema/pattern.h"
 
 /* More work for the transaction of a change, which fails with it. It is given the table as stored. */
@@ -16,23 +17,26 @@ MUST_CHECK bool table_create(Context *context, Table *table, const TableHook *al
 /* Does the checks and completion of table_create, and stores nothing. */
 MUST_CHECK bool table_create_dry_run(Context *context, Table *table);
 
-/* Fails with ERROR_NO_DATABASE or ERROR_NO_TABLE. */
+/* Both fail with ERROR_NO_DATABASE or ERROR_NO_TABLE. */
 MUST_CHECK bool table_get(Context *context, const char *database, const char *name, Table **table);
+MUST_CHECK bool table_outline_get(Context *context, const char *database, const char *name, TableOutline **outline);
 
 typedef struct {
     const char *database;
     const Pattern *pattern;
     Strings types; /* as Hive clients see them; empty for all */
-    /* In lower case. A walk may pass over, undecoded, the tables that do not have it in any case in any field. */
+    /* In lower case. A walk may pass over the tables that do not have it in their texts (schema/outline.h). */
     const char *mentioning;
     Page page;
 } TableQuery;
 
-/* Both are in name order, and empty for a missing database. */
+/* All three are in name order, and empty for a missing database. */
 MUST_CHECK bool tables_names(Context *context, const TableQuery *query, Strings *names);
 /* `table` holds only during the call, so a walk takes bounded memory. `visit` returns false to stop the walk. */
 MUST_CHECK bool tables_walk(Context *context, const TableQuery *query, bool (*visit)(void *data, Table *table),
                             void *data);
+MUST_CHECK bool table_outlines_walk(Context *context, const TableQuery *query,
+                                    bool (*visit)(void *data, const TableOutline *outline), void *data);
 
 /* The names that pass one of Hive's filters on owner, access time, name, type and parameters. */
 MUST_CHECK bool tables_filter(Context *context, const char *database, const char *filter, MaybeInt limit,

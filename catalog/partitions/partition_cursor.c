@@ -17,6 +17,7 @@ enum {
     MOST_CANDIDATES = 250000,
     CANDIDATES_PER_ROW = 16, /* of a page: beyond that, matches are dense enough for a scan to fill it sooner */
     LEAST_CANDIDATES = 16000,
+    CANDIDATES_GROWTH = 4,
     CACHE_SLOTS = 64,
     CACHE_BYTES = 4 << 20,
 };
@@ -28,8 +29,9 @@ struct PartitionCursor {
     bool by_list, list_is_exact;
     Candidates list;
     size_t next_in_list, given;
-    Query *rows;  /* stands on the current row */
-    Query *index; /* a scan that passes rows over reads their names alone */
+    size_t most_candidates, passed_over; /* by the last search of the index, and by the scan since */
+    Query *rows;                         /* stands on the current row */
+    Query *index;                        /* a scan that passes rows over reads their names alone */
     PartitionRow row;
     Arena scratch, own_cache, *cache_arena;
     SharedDescriptor cache[CACHE_SLOTS];
@@ -65,26 +67,13 @@ static bool is_sorted(Candidates list)
     return true;
 }
 
-static void choose_list(PartitionCursor *cursor)
+/* Keeps those of the list that come after `last`, each once. */
+static void use_list(PartitionCursor *cursor, const Filter *filter, const char *last)
 {
-    const PartitionQuery *query = &cursor->query;
-    const Filter *filter = query->filter;
     Candidates *list = &cursor->list;
-    EACH (name, query->names)
-        list_add(cursor->context->arena, list)->name = *name;
-    if (!query->names.items) {
-        int64_t limit =
-            query->page.limit.set && query->page.limit.value >= 0 ? query->page.limit.value : MOST_CANDIDATES;
-        size_t most = CLAMP(MIN(limit, MOST_CANDIDATES) * CANDIDATES_PER_ROW, LEAST_CANDIDATES, MOST_CANDIDATES);
-        if (!filter || !partition_index_search(cursor->context, cursor->table, filter, most, list))
-            return;
-        cursor->list_is_exact = true;
-        filter = NULL;
-    }
     cursor->by_list = true;
     if (!is_sorted(*list))
         qsort(list->items, list->count, sizeof *list->items, compare_candidates);
-    const char *last = query->page.after;
     size_t kept = 0;
     EACH (candidate, *list) {
         if (strcmp(candidate->name, last) > 0 && is_wanted(cursor, filter, candidate->name)) {
@@ -93,6 +82,29 @@ static void choose_list(PartitionCursor *cursor)
         }
     }
     list->count = kept;
+}
+
+static bool search_index(PartitionCursor *cursor, size_t most, const char *after)
+{
+    cursor->most_candidates = MIN(most, MOST_CANDIDATES);
+    cursor->passed_over = 0;
+    if (partition_index_search(cursor->context, cursor->table, cursor->query.filter, cursor->most_candidates,
+                               &cursor->list))
+        use_list(cursor, NULL, after);
+    return cursor->by_list;
+}
+
+static void choose_list(PartitionCursor *cursor)
+{
+    const PartitionQuery *query = &cursor->query;
+    int64_t limit = query->page.limit.set && query->page.limit.value >= 0 ? query->page.limit.value : MOST_CANDIDATES;
+    EACH (name, query->names)
+        list_add(cursor->context->arena, &cursor->list)->name = *name;
+    if (query->names.items)
+        use_list(cursor, query->filter, query->page.after);
+    else if (query->filter)
+        cursor->list_is_exact = search_index(
+            cursor, MAX(MIN(limit, MOST_CANDIDATES) * CANDIDATES_PER_ROW, LEAST_CANDIDATES), query->page.after);
 }
 
 PartitionCursor *partitions_open(Context *context, const Table *table, const PartitionQuery *query)
@@ -106,12 +118,12 @@ PartitionCursor *partitions_open(Context *context, const Table *table, const Par
     choose_list(cursor);
     if (cursor->by_list)
         return cursor;
-    if (query->names_only)
-        cursor->rows =
-            sql(context, "SELECT name FROM partitions WHERE table_id = ? AND name > ? ORDER BY name", table->id, after);
-    else if (passes_over_rows(query))
+    if (passes_over_rows(query))
         cursor->index = sql(context, "SELECT name, id FROM partitions WHERE table_id = ? AND name > ? ORDER BY name",
                             table->id, after);
+    else if (query->names_only)
+        cursor->rows =
+            sql(context, "SELECT name FROM partitions WHERE table_id = ? AND name > ? ORDER BY name", table->id, after);
     else
         cursor->rows = sql(context,
                            "SELECT name, " ROW_COLUMNS " FROM partitions WHERE table_id = ? AND name > ? "
@@ -175,17 +187,13 @@ static bool next_listed(PartitionCursor *cursor)
     return false;
 }
 
-static bool next_name(PartitionCursor *cursor)
+/* A scan that is slow to fill its page gives the index another try, with a budget that grows as the scan's cost does.
+ */
+static bool gives_way_to_index(PartitionCursor *cursor, const char *after)
 {
-    const PartitionQuery *query = &cursor->query;
-    while (sql_next(cursor->rows)) {
-        if (passes_over_rows(query) && !is_wanted(cursor, query->filter, sql_peek_text(cursor->rows, 0)))
-            continue;
-        cursor->row.name = sql_bytes(cursor->rows, 0);
-        return true;
-    }
-    sql_close(g_steal_pointer(&cursor->rows));
-    return false;
+    return cursor->most_candidates && cursor->most_candidates < MOST_CANDIDATES &&
+           ++cursor->passed_over == 2 * cursor->most_candidates &&
+           search_index(cursor, cursor->most_candidates * CANDIDATES_GROWTH, after);
 }
 
 static bool next_scanned(PartitionCursor *cursor)
@@ -195,6 +203,8 @@ static bool next_scanned(PartitionCursor *cursor)
             const char *name = sql_peek_text(cursor->index, 0);
             if (is_wanted(cursor, cursor->query.filter, name))
                 return go_to(cursor, (Candidate){name, sql_int(cursor->index, 1)});
+            if (gives_way_to_index(cursor, name))
+                return next_listed(cursor);
         }
     } else if (sql_next(cursor->rows)) {
         cursor->row.name = sql_bytes(cursor->rows, 0);
@@ -208,9 +218,8 @@ static bool next_scanned(PartitionCursor *cursor)
 
 const PartitionRow *partitions_next(PartitionCursor *cursor)
 {
-    if (page_is_full(cursor->query.page, cursor->given) || !(cursor->by_list            ? next_listed(cursor)
-                                                             : cursor->query.names_only ? next_name(cursor)
-                                                                                        : next_scanned(cursor)))
+    if (page_is_full(cursor->query.page, cursor->given) ||
+        !(cursor->by_list ? next_listed(cursor) : next_scanned(cursor)))
         return NULL;
     cursor->given++;
     PartitionRow *row = &cursor->row;
@@ -225,22 +234,31 @@ const PartitionRow *partitions_next(PartitionCursor *cursor)
     return row;
 }
 
-size_t partitions_total(PartitionCursor *cursor)
+static size_t within_page(Page page, size_t total)
 {
-    PartitionQuery query = cursor->query;
+    return page_is_full(page, total) ? (size_t)page.limit.value : total;
+}
+
+size_t partitions_count(Context *context, const Table *table, const PartitionQuery *query)
+{
     size_t total = 0;
-    if (cursor->list_is_exact) {
-        total = cursor->list.count;
-    } else if (!cursor->by_list && !query.filter && query.segment_count <= 1) {
-        total = (size_t)sql_number(cursor->context, "SELECT count(*) FROM partitions WHERE table_id = ? AND name > ?",
-                                   cursor->table->id, query.page.after);
-    } else {
-        query.names_only = true;
-        g_autoptr(PartitionCursor) counter = partitions_open(cursor->context, cursor->table, &query);
+    bool is_of_all = !query->names.items && query->segment_count <= 1 && text_is_empty(query->page.after);
+    if (is_of_all && !query->filter) {
+        total = (size_t)sql_number(context, "SELECT sum(uses) FROM descriptors WHERE table_id = ?", table->id);
+    } else if (!is_of_all || !partition_index_count(context, table, query->filter, &total)) {
+        PartitionQuery of_names = *query;
+        of_names.names_only = true;
+        g_autoptr(PartitionCursor) counter = partitions_open(context, table, &of_names);
         while (partitions_next(counter))
             total++;
     }
-    return page_is_full(query.page, total) ? (size_t)query.page.limit.value : total;
+    return within_page(query->page, total);
+}
+
+size_t partitions_total(PartitionCursor *cursor)
+{
+    return cursor->list_is_exact ? within_page(cursor->query.page, cursor->list.count)
+                                 : partitions_count(cursor->context, cursor->table, &cursor->query);
 }
 
 static Bytes move_to_arena(Arena *arena, Buffer *buffer)

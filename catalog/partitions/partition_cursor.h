@@ -38,6 +38,8 @@ PartitionCursor *partitions_open(Context *context, const Table *table, const Par
 const PartitionRow *partitions_next(PartitionCursor *cursor);
 /* How many rows the cursor gives in all. It may be asked at any point. */
 size_t partitions_total(PartitionCursor *cursor);
+/* The same without a cursor, inside a READING. */
+size_t partitions_count(Context *context, const Table *table, const PartitionQuery *query);
 void partitions_close(PartitionCursor *cursor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PartitionCursor, partitions_close)
 

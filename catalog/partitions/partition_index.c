@@ -38,6 +38,11 @@ static Strings values_in(Search *search, const char *name)
     return partition_name_split(&search->scratch, name);
 }
 
+static bool goes_by_ranges(const Filter *filter)
+{
+    return filter->kind == FILTER_TEST && !filter->pattern && !filter->exact;
+}
+
 /* Goes from `*low` to `high`, and leaves `*low` NULL. A text key's entries share their verdict with all of that sort
  * key, so after a few that fail it stops, and sets `*low` past them. */
 static bool walk_range(Search *search, const Filter *test, const char **low, const char *high, size_t *budget)
@@ -47,7 +52,7 @@ static bool walk_range(Search *search, const Filter *test, const char **low, con
                                 "SELECT name, partition_id FROM partition_keys WHERE table_id = ? AND "
                                 "position = ? AND sort_key >= ? AND sort_key < ?",
                                 search->table_id, test->key, *low, high);
-    bool is_plain = !test->pattern && !test->exact;
+    bool is_plain = goes_by_ranges(test);
     *low = NULL;
     for (size_t failed = 0; spend(search, budget);) {
         if (!sql_next(rows))
@@ -56,7 +61,7 @@ static bool walk_range(Search *search, const Filter *test, const char **low, con
         if (is_plain || filter_passes(&search->scratch, test, values)) {
             *list_add(arena, search->found) = (Candidate){sql_text(rows, 0), sql_int(rows, 1)};
         } else if (test->key_kind == KEY_TEXT && test->key < values.count && ++failed == STEPS_PER_SEEK) {
-            *low = text_concat(arena, values.items[test->key], "\x01"); /* a text is its own sort key */
+            *low = sort_key_after(arena, values.items[test->key]); /* a text is its own sort key */
             return true;
         }
     }
@@ -97,7 +102,7 @@ static bool intersect_equalities(Search *search, const Filter *all, size_t equal
         candidate = found;
         if (agreeing == equalities) {
             *list_add(arena, search->found) = (Candidate){found, sql_int(row, 1)};
-            candidate = text_concat(arena, found, "\x01");
+            candidate = sort_key_after(arena, found);
             agreeing = 0;
         }
     }
@@ -170,4 +175,17 @@ bool partition_index_search(Context *context, const Table *table, const Filter *
     bool is_whole = gather(&search, filter, &most);
     arena_release(&search.scratch);
     return is_whole;
+}
+
+bool partition_index_count(Context *context, const Table *table, const Filter *filter, size_t *count)
+{
+    if (!goes_by_ranges(filter))
+        return false;
+    *count = 0;
+    EACH (range, filter->ranges)
+        *count += (size_t)sql_number(context,
+                                     "SELECT count(*) FROM partition_keys WHERE table_id = ? AND position = ? AND "
+                                     "sort_key >= ? AND sort_key < ?",
+                                     table->id, filter->key, range->low, range->high);
+    return true;
 }

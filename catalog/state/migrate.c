@@ -1,6 +1,8 @@
 /* Applies the files of migrations/ that the state file lacks. Its user_version counts those that it has. */
 #include "base/embedded.h"
 #include "catalog/backup/state_file.h"
+#include "schema/outline.h"
+#include "schema/wire.h"
 
 extern const EmbeddedFile migrations[];
 
@@ -36,6 +38,23 @@ bool connection_read_format(Connection *connection, StateFormat *format, Error *
                 format->found, format->newest);
 }
 
+/* outline_of(id, definition), for migrations. What is damaged of a definition is left for `skep check` to name. */
+static void outline_of(sqlite3_context *call, int count, sqlite3_value **values)
+{
+    (void)count;
+    Arena arena = {0};
+    Table table = {0};
+    Bytes definition = {.data = sqlite3_value_blob(values[1])};
+    definition.size = (size_t)sqlite3_value_bytes(values[1]);
+    if (!wire_decode(&arena, definition, &table_shape, &table, WIRE_STORED, &(Error){0}))
+        table = (Table){0};
+    table.id = sqlite3_value_int64(values[0]);
+    TableOutline outline = table_outline(&arena, &table);
+    Bytes stored = wire_encode_to_arena(&arena, &table_outline_shape, &outline, WIRE_STORED);
+    sqlite3_result_blob64(call, stored.data, stored.size, SQLITE_TRANSIENT);
+    arena_release(&arena);
+}
+
 bool connection_migrate(Connection *connection, Error *error)
 {
     StateFormat format;
@@ -52,6 +71,7 @@ bool connection_migrate(Connection *connection, Error *error)
     if (format.found > 0 && !state_file_keep_format(connection, format.found, error))
         return false;
 
+    sqlite3_create_function(connection->handle, "outline_of", 2, SQLITE_UTF8, NULL, outline_of, NULL, NULL);
     /* One transaction, which closing the connection undoes: a failed upgrade leaves the old release able to run. */
     bool ok = connection_execute(connection, "BEGIN IMMEDIATE", error);
     for (int version = format.found; ok && version < format.newest; version++)

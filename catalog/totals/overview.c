@@ -5,26 +5,29 @@
 #include "catalog/runs/runs.h"
 
 /* The narrow table leads, so that only the tables in trouble are looked up. */
-#define TROUBLED(columns, from, condition)                                                                     \
-    "SELECT database, name, id, " columns " FROM " from " CROSS JOIN tables ON id = table_id WHERE " condition \
-    " AND table_id BETWEEN ?1 AND ?2 AND database || '.' || name > ?3 ORDER BY database || '.' || name LIMIT ?4"
+#define TROUBLED(columns, from, condition) \
+    "SELECT database, name, id, " columns " FROM " from " CROSS JOIN tables ON id = table_id WHERE " condition
+#define DRIFTING TROUBLED("time, run, drift", "last_crawls", "drift IS NOT NULL")
+#define FRAGMENTED TROUBLED("change_time, 0, NULL", "table_sizes", "has_small_files")
+/* Each half is a range of the index. */
+#define STALE                                                                    \
+    TROUBLED("fresh_time, 0, NULL", "table_sizes",                               \
+             "((stale_after > 0) = 1 AND stale_time > 0 AND stale_time < ?1 OR " \
+             "(stale_after > 0) = 0 AND stale_time > 0 AND stale_time >= ?1 - 30 * 86400 AND stale_time < ?1)")
+#define OF_ONE " AND table_id = ?2"
+#define PAGED " AND database || '.' || name > ?2 ORDER BY database || '.' || name LIMIT ?3"
 
 static Query *find(Context *context, Trouble trouble, int64_t table_id, Page page)
 {
-    int64_t last_id = table_id ? table_id : INT64_MAX, limit = page.limit.set ? page.limit.value : -1;
+    int64_t now = g_get_real_time() / G_USEC_PER_SEC, limit = page.limit.set ? page.limit.value : -1;
     const char *after = page.after ? page.after : "";
     if (trouble == TROUBLE_DRIFT)
-        return sql(context, TROUBLED("time, run, drift", "last_crawls", "drift IS NOT NULL"), table_id, last_id, after,
-                   limit);
+        return table_id ? sql(context, DRIFTING OF_ONE, now, table_id)
+                        : sql(context, DRIFTING PAGED, now, after, limit);
     if (trouble == TROUBLE_SMALL_FILES)
-        return sql(context, TROUBLED("change_time, 0, NULL", "table_sizes", "has_small_files"), table_id, last_id,
-                   after, limit);
-    return sql(context,
-               TROUBLED("fresh_time, 0, NULL", "table_sizes",
-                        "CASE WHEN stale_after > 0 THEN ?5 - iif(fresh_time, fresh_time, change_time) > stale_after "
-                        "WHEN stale_after = 0 AND fresh_days >= 3 THEN "
-                        "?5 - fresh_time - max(86400, 2 * longest_gap) BETWEEN 1 AND 30 * 86400 END"),
-               table_id, last_id, after, limit, g_get_real_time() / G_USEC_PER_SEC);
+        return table_id ? sql(context, FRAGMENTED OF_ONE, now, table_id)
+                        : sql(context, FRAGMENTED PAGED, now, after, limit);
+    return table_id ? sql(context, STALE OF_ONE, now, table_id) : sql(context, STALE PAGED, now, after, limit);
 }
 
 static bool read_tables(Context *context, Query *query, TroubledTables *tables)

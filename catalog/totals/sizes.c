@@ -11,6 +11,7 @@ enum {
     HOUR = 60 * MINUTE,
     DAY = 24 * HOUR,
     NEVER = -1,
+    DAYS_OF_A_HABIT = 3,
     POINTS_BETWEEN_THINNINGS = 32,
     LONGEST_COUNT = 19
 };
@@ -171,6 +172,15 @@ static void note_arrival(SizeRow *row, int64_t now)
     row->fresh_time = now;
 }
 
+/* catalog/totals/overview.h has the rule. 0 is never. */
+static int64_t stale_time(const SizeRow *row)
+{
+    if (row->stale_after > 0)
+        return (row->fresh_time ? row->fresh_time : row->change_time) + row->stale_after;
+    return !row->stale_after && row->fresh_days >= DAYS_OF_A_HABIT ? row->fresh_time + MAX(DAY, 2 * row->longest_gap)
+                                                                   : 0;
+}
+
 /* Those two move data that had arrived before. */
 static bool is_housekeeping(const Context *context)
 {
@@ -193,10 +203,16 @@ static void write_row(Context *context, const SizeRow *old, SizeRow row, bool ha
             thin_history(context, row.table_id, now);
     }
     sql_run(context,
-            "INSERT INTO table_sizes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE SET (change_time, "
-            "fresh_time, fresh_days, longest_gap, stale_after, has_small_files, tally) = (?2, ?3, ?4, ?5, ?6, ?7, ?8)",
-            row.table_id, row.change_time, row.fresh_time, row.fresh_days, row.longest_gap, row.stale_after,
-            has_small_files(&row.totals), sql_blob(context, &totals_shape, &row.totals));
+            "INSERT INTO table_sizes VALUES (?1, ?2, ?3, ?4, ?5, 0, 0, ?6, 0) ON CONFLICT DO UPDATE SET (change_time, "
+            "fresh_time, fresh_days, longest_gap, tally) = (?2, ?3, ?4, ?5, ?6)",
+            row.table_id, row.change_time, row.fresh_time, row.fresh_days, row.longest_gap,
+            sql_blob(context, &totals_shape, &row.totals));
+    /* SQLite rewrites the index entry of every column that is set, changed or not. */
+    if (row.stale_after != old->stale_after || stale_time(&row) != stale_time(old) ||
+        has_small_files(&row.totals) != has_small_files(&old->totals))
+        sql_run(context,
+                "UPDATE table_sizes SET (stale_after, stale_time, has_small_files) = (?, ?, ?) WHERE table_id = ?",
+                row.stale_after, stale_time(&row), has_small_files(&row.totals), row.table_id);
 }
 
 void sizes_change(Context *context, int64_t table_id, const Tally *change, bool has_arrivals)

@@ -1,4 +1,4 @@
-/* SearchTables: a scan of every database's tables. */
+/* SearchTables: a walk through every database's tables. */
 #include "catalog/objects/databases.h"
 #include "catalog/objects/tables.h"
 #include "server/glue/common.h"
@@ -109,28 +109,13 @@ static bool passes_filter(Search *search, const Table *table, const PropertyPred
     return text_equal_nocase(filter->key, "DatabaseName") ? text_equal(text, wanted) : holds_token(text, wanted);
 }
 
-static bool mentions(Search *search, const char *text)
-{
-    text = text_lower(&search->scratch, text);
-    return text && (search->is_exact ? text_equal(text, search->text) : strstr(text, search->text) != NULL);
-}
-
-static bool columns_mention(Search *search, Columns columns)
-{
-    EACH (column, columns)
-        if (mentions(search, column->name) || mentions(search, column->comment))
-            return true;
-    return false;
-}
-
 static bool table_mentions(Search *search, const Table *table)
 {
-    EACH (parameter, table->parameters)
-        if (mentions(search, parameter->value))
+    Strings texts = table_texts(&search->scratch, table);
+    EACH (text, texts)
+        if (search->is_exact ? text_equal(*text, search->text) : strstr(*text, search->text) != NULL)
             return true;
-    return mentions(search, table->name) || mentions(search, table->database) || mentions(search, table->description) ||
-           mentions(search, table->owner) || mentions(search, table_location(table)) ||
-           columns_mention(search, table_columns(table)) || columns_mention(search, table->partition_keys);
+    return false;
 }
 
 static bool matches(Search *search, const Table *table)

@@ -6,7 +6,6 @@
 #include "catalog/runs/scheduler.h"
 #include "pipeline/attention.h"
 #include "pipeline/lineage.h"
-#include "schema/formats.h"
 #include "server/glue/stored.h"
 
 #include <glib.h>
@@ -114,10 +113,10 @@ static bool begin_page(Pager *pager, ApiCall *call, const char *member)
     return pager_begin(pager, call, member, request->next_token, request->limit, USUAL_PAGE);
 }
 
-static bool find_table(ApiCall *call, Table **table)
+static bool find_table(ApiCall *call, TableOutline **table)
 {
     const Request *request = call->request;
-    return table_get(call->context, request->database, request->table, table);
+    return table_outline_get(call->context, request->database, request->table, table);
 }
 
 static bool list_concerns(ApiCall *call)
@@ -149,25 +148,20 @@ static bool list_databases(ApiCall *call)
     return pager_end(&pager);
 }
 
-static bool summarise(Context *context, const Table *table, TableSummary *summary)
+static bool summarise(Context *context, const TableOutline *table, TableSummary *summary)
 {
-    FormatKind format = table_format(table).kind;
-    *summary =
-        (TableSummary){.name = table->name,
-                       .comment = text_is_empty(table->description) ? parameters_get(table->parameters, "comment")
-                                                                    : table->description,
-                       .format = table_is_view(table)       ? "view"
-                                 : format == FORMAT_UNKNOWN ? NULL
-                                                            : format_name(format),
-                       .columns = (int64_t)(table_columns(table).count + table->partition_keys.count),
-                       .pinned = table->pinned,
-                       .is_partitioned = table->partition_keys.count > 0,
-                       .size = arena_new(context->arena, TableSize)};
+    *summary = (TableSummary){.name = table->name,
+                              .comment = text_is_empty(table->description) ? table->comment : table->description,
+                              .format = table->format,
+                              .columns = table->columns,
+                              .pinned = table->pinned,
+                              .is_partitioned = table->is_partitioned,
+                              .size = arena_new(context->arena, TableSize)};
     return size_get(context, table->id, summary->size, &summary->fresh_time) &&
-           concerns_of_table(context, table, &summary->concerns);
+           concerns_of_table(context, table->id, &summary->concerns);
 }
 
-static bool add_summary(void *data, Table *table)
+static bool add_summary(void *data, const TableOutline *table)
 {
     Pager *pager = data;
     TableSummary summary;
@@ -181,20 +175,20 @@ static bool list_tables(ApiCall *call)
     Database *database;
     Pager pager;
     return database_get(call->context, request->database, &database) && begin_page(&pager, call, "Tables") &&
-           tables_walk(call->context, &(TableQuery){.database = database->name, .page = pager.page}, add_summary,
-                       &pager) &&
+           table_outlines_walk(call->context, &(TableQuery){.database = database->name, .page = pager.page},
+                               add_summary, &pager) &&
            pager_end(&pager);
 }
 
 static bool get_summary(ApiCall *call)
 {
-    Table *table;
+    TableOutline *table;
     return find_table(call, &table) && summarise(call->context, table, call->reply);
 }
 
 static bool list_sizes(ApiCall *call)
 {
-    Table *table;
+    TableOutline *table;
     Pager pager;
     TableSizes sizes;
     if (!find_table(call, &table) || !begin_page(&pager, call, "Sizes") ||
@@ -209,11 +203,12 @@ static bool list_sizes(ApiCall *call)
 
 static bool get_lineage(ApiCall *call)
 {
-    MaybeInt depth = ((Request *)call->request)->depth;
+    const Request *request = call->request;
+    MaybeInt depth = request->depth;
     Table *table;
     if (depth.set && depth.value < 1)
         return api_fail(call, ERROR_INVALID_ARGUMENT, "depth must be at least 1, not %" PRId64, depth.value);
-    return find_table(call, &table) &&
+    return table_get(call->context, request->database, request->table, &table) &&
            lineage_of(call->context, table, depth.set ? depth.value : USUAL_DEPTH, call->reply);
 }
 

@@ -221,8 +221,8 @@ static bool write_names(Call *call, const Arguments *arguments, Selection *selec
 static bool write_count(Call *call, const Arguments *arguments, Selection *selection)
 {
     (void)arguments;
-    g_autoptr(PartitionCursor) cursor = partitions_open(call->context, selection->table, &selection->query);
-    return reply(call, &i32_shape, &(int64_t){(int64_t)partitions_total(cursor)});
+    return reply(call, &i32_shape,
+                 &(int64_t){(int64_t)partitions_count(call->context, selection->table, &selection->query)});
 }
 
 static bool write_values(Call *call, const Arguments *arguments, Selection *selection)

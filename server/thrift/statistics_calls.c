@@ -70,7 +70,7 @@ static Bytes encode_report(Arena *arena, const Table *table, const char *partiti
     StatisticsOwner owner = {!partition, table->database, table->name, partition, .catalog = CATALOG_NAME};
     EACH (column, columns)
         owner.analyzed_time = (MaybeInt)SOME(MAX(owner.analyzed_time.value, column->analyzed_time));
-    StatisticsReport report = {&owner, columns, .engine = engine ? engine : DEFAULT_ENGINE};
+    StatisticsReport report = {&owner, columns, .engine = statistics_engine(engine)};
     return wire_encode_to_arena(arena, &statistics_report_shape, &report, WIRE_CLIENT);
 }
 

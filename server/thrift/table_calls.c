@@ -158,15 +158,15 @@ static const Shape meta_shape =
 
 typedef struct {
     Buffer *out;
+    const char *database;
     size_t count;
 } MetaList;
 
-static bool put_meta(void *data, Table *table)
+static bool put_meta(void *data, const TableOutline *table)
 {
     MetaList *list = data;
-    TableMeta meta = {
-        table->database, table->name,  table_hive_type(table), parameters_get(table->parameters, "comment"),
-        CATALOG_NAME,    table->owner, table->owner_type};
+    TableMeta meta = {list->database, table->name,  table->type,      table->comment,
+                      CATALOG_NAME,   table->owner, table->owner_type};
     wire_encode(list->out, &meta_shape, &meta, WIRE_CLIENT);
     list->count++;
     return true;
@@ -181,8 +181,8 @@ static bool list_meta(Call *call, Arguments *arguments)
     MetaList list = {.out = call->out};
     size_t count_at = reply_begin_list(call, WIRE_STRUCT);
     EACH (database, databases) {
-        query.database = database->name;
-        if (!tables_walk(call->context, &query, put_meta, &list))
+        query.database = list.database = database->name;
+        if (!table_outlines_walk(call->context, &query, put_meta, &list))
             return false;
     }
     wire_set_u32(call->out->data + count_at, list.count);

@@ -77,6 +77,22 @@ def test_a_filter_gives_the_partitions_that_pass_it(rest, filled, seed):
     assert listed(rest, filled, text) == sorted([str(value) for value in row.values()] for row in ROWS if passes(row))
 
 
+@pytest.mark.parametrize(
+    "text", ["", "hour >= 7", "hour <> 3", "lane < 0 or lane > 7", "hour = 3 and lane = 7", "hour > 99"]
+)
+def test_a_count_is_the_length_of_the_list(client, filled, text):
+    listed = client.get_partitions_by_filter(filled, "t", text, -1)
+    assert client.get_num_partitions_by_filter(filled, "t", text) == len(listed)
+
+
+def test_a_page_of_rare_matches_is_whole_when_the_scan_gives_way_to_the_index(rest, client, db):
+    """Each part alone passes more than a page may take from the index."""
+    client.create_table(external_table(db, "t", "s3://elsewhere/t", keys="a:int b:int"))
+    values = [(n, n if n % 499 else -n) for n in range(1, 45_000)] + [(-n, -n) for n in range(1, 17_000)]
+    client.add_partitions([ttypes.Partition([str(a), str(b)], db, "t") for a, b in values])
+    assert listed(rest, db, "a > 0 AND b < 0") == sorted([str(a), str(b)] for a, b in values if a > 0 > b)
+
+
 def test_thousands_of_alternatives_on_several_keys_give_their_partitions(client, filled):
     wanted = [row for row in random.Random(1).sample(ROWS, 4000) if row["shop"].isalpha()]
     text = " or ".join(

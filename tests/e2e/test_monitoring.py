@@ -168,7 +168,8 @@ def test_a_table_is_stale_when_the_console_says_so(local_pipeline):
     assert verdicts() == (0, [])
     skep.stop()
     with closing(sqlite3.connect(skep.data / "skep.db")) as state, state:
-        state.execute("UPDATE table_sizes SET fresh_time = fresh_time - 91 * 60 WHERE fresh_time")
+        earlier = "fresh_time = fresh_time - 91 * 60, stale_time = stale_time - 91 * 60"
+        state.execute(f"UPDATE table_sizes SET {earlier} WHERE stale_time")
     skep.start()
     assert verdicts() == (1, ["out"])
     line.land((2, "a", "x"))

@@ -54,7 +54,8 @@ def let_pass(skep, seconds):
     in_state(
         skep,
         f"""UPDATE table_sizes SET change_time = change_time - {seconds},
-                fresh_time = iif(fresh_time, fresh_time - {seconds}, 0);
+                fresh_time = iif(fresh_time, fresh_time - {seconds}, 0),
+                stale_time = iif(stale_time, stale_time - {seconds}, 0);
             UPDATE size_history SET time = {seconds} - time;
             UPDATE size_history SET time = -time;""",
     )

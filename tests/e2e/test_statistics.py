@@ -109,6 +109,28 @@ def test_an_aggregate_counts_the_partitions_that_have_every_column(client, db, p
     assert (total.colStats, total.partsFound) == ([long_statistics("a", 0, 50, nulls=4), long_statistics("b")], 2)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_read_gives_what_was_stored_whatever_it_asks_for_in_whatever_order(client, db, seed):
+    draw, names, parts = random.Random(seed), list("abcdefghijkl"), [f"p={n}" for n in range(30)]
+    client.create_table(created := table(db, cols=" ".join(f"{name}:int" for name in names), keys="p:int"))
+    client.add_partitions([partition(created, part[2:]) for part in parts])
+    stored = {}
+    for engine in ("hive", "impala", "a"):
+        for part in draw.sample(parts, draw.randint(1, 30)):
+            chosen = [
+                long_statistics(name, high=draw.randrange(999)) for name in draw.sample(names, draw.randint(1, 12))
+            ]
+            request = T.SetPartitionsStatsRequest([changed(report(db, "t", *chosen, part=part), engine=engine)])
+            client.update_partition_column_statistics_req(changed(request, engine=engine))
+            stored |= {(engine, part, each.colName): each for each in chosen}
+    for order in [sorted, list] * 5:
+        engine, wanted = draw.choice(["hive", "impala", "z"]), draw.sample(names, draw.randint(1, 12))
+        asked = order(draw.sample([*parts, "p=99"], draw.randint(1, 31)))
+        expected = {p: [stored[engine, p, name] for name in wanted if (engine, p, name) in stored] for p in asked}
+        found = client.get_partitions_statistics_req(T.PartitionsStatsRequest(db, "t", wanted, asked, engine=engine))
+        assert found.partStats == {part: listed for part, listed in expected.items() if listed}
+
+
 def test_the_newest_delete_takes_lists(client, db, parts):
     assert call(client, "delete_column_statistics_req", {2: db, 3: "t", 4: ["p=1"], 5: ["A"]})
     assert measured(client, db) == {"p=1": "b", "p=2": "ab"}

@@ -34,6 +34,8 @@ def lay_out(data, minio):
 def assert_catalog_is_whole(server):
     client, glue, sales = server.thrift(), server.glue(), {"DatabaseName": "d", "TableName": "sales"}
     assert client.get_all_tables("d") == ["events", "logs", "merged", "out", "sales"]
+    assert [each.tableName for each in client.get_table_meta("d", "*s", [])] == ["events", "logs", "sales"]
+    assert [each["Name"] for each in glue.search_tables(SearchText="Shop")["TableList"]] == ["sales"]
     found = client.get_partitions_by_filter("d", "sales", 'day > 9 and shop = "b"', -1)
     assert [(each.values, each.parameters["numRows"]) for each in found] == [(["10", "b"], "10"), (["11", "b"], "10")]
     versions = glue.get_table_versions(**sales)["TableVersions"]
