@@ -124,8 +124,8 @@ static bool list_parent(void *data, size_t index, Error *error)
     return true;
 }
 
-bool partition_folders_find(Storage *storage, Arena *arena, const char *place, Columns keys, const Filter *filter,
-                            Discovery *discovery, Error *error)
+bool partition_folders_find(Storage *storage, Arena *arena, const char *place, Columns keys, const bool *are_bare,
+                            const Filter *filter, Discovery *discovery, Error *error)
 {
     *discovery = (Discovery){0};
     const KeyKind *kinds = key_kinds(arena, keys);
@@ -137,7 +137,7 @@ bool partition_folders_find(Storage *storage, Arena *arena, const char *place, C
                        .key = &keys.items[i],
                        .filter = filter,
                        .kind = kinds[i],
-                       .takes_bare_values = text_equal(keys.items[i].name, arena_printf(arena, "partition_%zu", i)),
+                       .takes_bare_values = are_bare[i],
                        .parents = parents,
                        .arena = arena,
                        .discovery = discovery};

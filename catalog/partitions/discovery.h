@@ -8,6 +8,9 @@
 #include "schema/formats.h"
 #include "storage/storage.h"
 
+/* Crawlers, Glue's too, set it on the tables that they make. */
+#define CRAWLED_PARAMETER "typeOfData"
+
 typedef struct {
     const char *folder; /* below the table's, as it is spelled there, as in `DT=2024-01-01/shop=a%2Fb` */
     Strings values;
@@ -26,11 +29,11 @@ typedef struct {
     SkippedList skipped; /* hidden names are passed over in silence */
 } Discovery;
 
-/* A folder is `key=value`, with the key in any case and Hive's escapes. A crawler's `partition_N` key also takes a bare
+/* A folder is `key=value`, with the key in any case and Hive's escapes. A key that `are_bare` marks also takes a bare
  * value. No folder is entered that `filter`, which may be NULL, rules out. Both lists are in order of path. Fails if
  * any listing does. */
 MUST_CHECK bool partition_folders_find(Storage *storage, Arena *arena, const char *place, Columns keys,
-                                       const Filter *filter, Discovery *discovery, Error *error);
+                                       const bool *are_bare, const Filter *filter, Discovery *discovery, Error *error);
 
 /* Sets `exists[i]` for each place, asking for many at once. A file of that name counts. Fails if any answer does. */
 MUST_CHECK bool places_exist(Storage *storage, Strings places, bool *exists, Error *error);

@@ -124,6 +124,27 @@ static void compare(Comparison *comparison, SurveyedPartitions registered, const
         note_found(comparison, &discovery->partitions.items[i]);
 }
 
+/* A crawler names a level of bare folders partition_N. Once that key is renamed, only its partitions tell. */
+static const bool *find_bare_keys(Arena *arena, const Table *table, const char *prefix, SurveyedPartitions registered)
+{
+    Columns keys = table->partition_keys;
+    bool *are_bare = arena_array(arena, bool, keys.count);
+    for (size_t i = 0; i < keys.count; i++)
+        are_bare[i] = text_equal(keys.items[i].name, arena_printf(arena, "partition_%zu", i));
+    if (!parameters_get(table->parameters, CRAWLED_PARAMETER))
+        return are_bare;
+    EACH (partition, registered) {
+        if (!partition->location || !text_starts_with(partition->location, prefix))
+            continue;
+        g_auto(GStrv) folders = g_strsplit(partition->location + strlen(prefix), "/", -1);
+        Strings values = partition_name_split(arena, partition->name);
+        for (size_t i = 0; i < MIN(keys.count, values.count) && folders[i]; i++)
+            are_bare[i] |= text_equal(folders[i], values.items[i]);
+        break;
+    }
+    return are_bare;
+}
+
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(((const SurveyedPartition *)a)->name, ((const SurveyedPartition *)b)->name);
@@ -144,8 +165,11 @@ bool partitions_survey_within(Context *context, const Table *table, const Table 
     Discovery discovery;
     /* The catalog is read first, so that a partition which is dropped with its folder meanwhile does not come back. */
     if (!check_table(context, table) || !place_require_listable(storage, place, context->error) ||
-        (stored && !READING(context, read_registered(context, stored, (Strings){0}, &registered))) ||
-        !partition_folders_find(storage, arena, place, table->partition_keys, filter, &discovery, context->error))
+        (stored && !READING(context, read_registered(context, stored, (Strings){0}, &registered))))
+        return false;
+    const char *prefix = location_join(arena, table_location(table), "");
+    if (!partition_folders_find(storage, arena, place, table->partition_keys,
+                                find_bare_keys(arena, table, prefix, registered), filter, &discovery, context->error))
         return false;
     if (discovery.table_format)
         return refuse_table_format(context, table, discovery.table_format);
@@ -154,7 +178,6 @@ bool partitions_survey_within(Context *context, const Table *table, const Table 
             partition->name =
                 partition_name(arena, table->partition_keys, partition_name_split(arena, partition->name));
     *survey = (Survey){.folder_exists = discovery.exists, .skipped = discovery.skipped};
-    const char *prefix = location_join(arena, table_location(table), "");
     compare(&(Comparison){.arena = arena, .table = table, .place = place, .prefix = prefix, .survey = survey},
             registered, &discovery);
     if (survey->unregistered.count > 1)
