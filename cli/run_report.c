@@ -67,7 +67,9 @@ static void print_findings(Arena *arena, const json_t *report)
     Grid grid = {.arena = arena};
     json_array_foreach (json_object_get(report, "Rules"), i, item)
         grid_row(&grid, json_is_true(json_object_get(item, "Passed")) ? "  PASS" : "  FAIL", member_text(item, "Rule"),
-                 member_text(item, "Message"));
+                 member_text(item, "Example") ? text_concat(arena, member_text(item, "Message"), "; '",
+                                                            member_text(item, "Example"), "' does not")
+                                              : member_text(item, "Message"));
     grid_print(&grid);
 }
 
@@ -105,7 +107,7 @@ void print_run(Arena *arena, const json_t *run)
     const json_t *report = json_object_get(run, "Report"), *source;
     bool is_dry = text_equal(member_text(run, "Kind"), DRY_RUN_KIND);
     size_t i;
-    if (json_is_true(json_object_get(report, "Empty")))
+    if (json_is_true(json_object_get(report, "Empty")) && !member_text(run, "ErrorMessage"))
         print_line("Nothing to do.");
     else
         json_array_foreach (json_object_get(report, "Sources"), i, source)

@@ -58,7 +58,8 @@ const Shape rule_results_shape = LIST_SHAPE(STRUCT_OF(RuleResult,
     FIELD(RuleResult, 1, rule, &string_shape, .json = "Rule"),
     FIELD(RuleResult, 2, message, &string_shape, .json = "Message"),
     FIELD(RuleResult, 3, passed, &bool_shape, .json = "Passed"),
-    FIELD(RuleResult, 4, metrics, &metrics_shape, .json = "Metrics")));
+    FIELD(RuleResult, 4, metrics, &metrics_shape, .json = "Metrics"),
+    FIELD(RuleResult, 5, example, &string_shape, .json = "Example")));
 
 const Shape cast_counts_shape = LIST_SHAPE(STRUCT_OF(CastCount,
     FIELD(CastCount, 1, source, &string_shape, .json = "Source"),

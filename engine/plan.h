@@ -97,6 +97,7 @@ typedef struct {
     const char *rule, *message; /* the rule as written; what was measured, in words */
     bool passed;
     Metrics metrics;
+    const char *example; /* of the values that made it fail, if single values did */
 } RuleResult;
 typedef LIST(RuleResult) RuleResults;
 

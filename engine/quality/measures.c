@@ -153,6 +153,9 @@ static void compile(Gauge *gauge, Aggregate *aggregate)
     if (test) {
         aggregate->part = text_concat(arena, "count(CASE WHEN ", test, " THEN 1 END)", filter);
         aggregate->whole = rows;
+        if (rule->row_condition.test)
+            measure->culprits = text_concat(arena, " FROM ", gauge->primary, " WHERE ", aggregate->filter,
+                                            " AND NOT coalesce(", test, ", false)");
     } else if (function && !type_is_number(kind)) {
         measure->problem = arena_printf(arena, "column '%s' is not a number", rule->columns.items[0]);
     } else if (function) {
@@ -239,6 +242,8 @@ static bool measure_uniqueness(Gauge *gauge, const Aggregate *aggregate)
     Frequencies found;
     if (!count_frequencies(gauge, aggregate, &found))
         return false;
+    if (kind != RULE_DISTINCT_VALUES_COUNT && found.once < found.distinct)
+        measure->culprits = text_concat(gauge->arena, found.groups, " HAVING count(*) > 1");
     if (kind == RULE_DISTINCT_VALUES_COUNT)
         set_value(gauge, measure, found.distinct);
     else if (kind == RULE_UNIQUE_VALUE_RATIO)
@@ -302,15 +307,16 @@ static bool measure_references(Gauge *gauge, const Aggregate *aggregate)
         *list_add(arena, &tests) =
             text_concat(arena, "__skep_other.", gauge->dialect->name(arena, rule->reference_columns.items[i]), " = ",
                         gauge->primary, ".", gauge->dialect->name(arena, rule->columns.items[i]));
+    const char *found = text_concat(arena, "EXISTS (SELECT 1 FROM ", gauge->dialect->name(arena, rule->reference),
+                                    " AS __skep_other WHERE ", sql_join(arena, tests, " AND "), ")");
+    const char *from = text_concat(arena, " FROM ", gauge->primary, " WHERE ", aggregate->filter);
     Rows rows;
-    if (!session_rows(
-            gauge->session,
-            text_concat(arena, "SELECT count(CASE WHEN found THEN 1 END), count(*) FROM (SELECT EXISTS (SELECT 1 FROM ",
-                        gauge->dialect->name(arena, rule->reference), " AS __skep_other WHERE ",
-                        sql_join(arena, tests, " AND "), ") AS found FROM ", gauge->primary, " WHERE ",
-                        aggregate->filter, ")"),
-            &rows))
+    if (!session_rows(gauge->session,
+                      text_concat(arena, "SELECT count(CASE WHEN found THEN 1 END), count(*) FROM (SELECT ", found,
+                                  " AS found", from, ")"),
+                      &rows))
         return false;
+    aggregate->measure->culprits = text_concat(arena, from, " AND NOT ", found);
     set_share(gauge, aggregate->measure, number_in(rows.items[0].items[0]), number_in(rows.items[0].items[1]),
               "rows have their key there");
     return true;
@@ -396,4 +402,24 @@ bool measures_take(Session *session, Measures measures)
         if (!measures.items[i].problem && !finish(&gauge, &aggregates[i]) && !blame_rule(&gauge, &measures.items[i]))
             return false;
     return true;
+}
+
+const char *measure_example(Session *session, const Measure *measure)
+{
+    if (!measure->culprits || measure->problem || measure->value >= 1)
+        return NULL;
+    Gauge gauge = {.session = session, .arena = session->arena, .dialect = session_dialect(session)};
+    Strings texts = {0};
+    EACH (name, measure->rule->columns)
+        *list_add(gauge.arena, &texts) =
+            text_concat(gauge.arena, "coalesce(", gauge.dialect->name(gauge.arena, *name), "::STRING, 'NULL')");
+    Rows rows;
+    /* The least, so that the same rows give the same report. */
+    if (session_rows(session,
+                     text_concat(gauge.arena, "SELECT substr(min(__skep_value), 1, 100) FROM (SELECT concat_ws(', ', ",
+                                 sql_join(gauge.arena, texts, ", "), ") AS __skep_value", measure->culprits, ")"),
+                     &rows))
+        return rows.items[0].items[0];
+    error_clear(session->error); /* the verdict stands without it */
+    return NULL;
 }

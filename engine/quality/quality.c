@@ -119,7 +119,10 @@ bool quality_judge(Session *session, const ParsedRuleset *ruleset, const char *r
     EACH (rule, ruleset->rules) {
         RuleResult *result = list_add(arena, &manifest->rules);
         result->rule = rule->text;
+        const Measure *first = judge.next;
         result->passed = judge_rule(&judge, rule, &result->metrics, &result->message);
+        if (!result->passed && !rule->operands.count)
+            result->example = measure_example(session, first);
     }
     EACH (analyzer, ruleset->analyzers) {
         RuleResult result = {0};

@@ -178,7 +178,7 @@ interface RunReport {
   RowsRejected: number;
   Partitions: string[];
   Casts?: { Source: string; Column: string; Count: number }[];
-  Rules?: { Rule: string; Message?: string; Passed: boolean; Metrics?: Record<string, number> }[];
+  Rules?: { Rule: string; Message?: string; Passed: boolean; Example?: string; Metrics?: Record<string, number> }[];
   PhaseMilliseconds?: Record<string, number>;
   Empty: boolean;
   Committed: boolean;

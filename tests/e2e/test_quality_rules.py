@@ -139,6 +139,21 @@ def test_messages_give_what_was_measured(results):
     assert results['IsComplete "nothing"']["message"] == "there is no column 'nothing'"
 
 
+def test_a_rule_that_values_fail_gives_one_of_them(results):
+    examples = {
+        'ColumnValues "price" > 0': "NULL",
+        'ColumnValues "price" <= 12 / 4': "6.0",
+        'ColumnValues "price" > 0 with threshold >= 0.8': None,
+        'IsUnique "id"': "3",
+        'IsComplete "shop"': None,
+        "RowCount between 4 and 5": None,
+    }
+    assert {rule: results[rule].get("example") for rule in examples} == examples
+    references = [result for rule, result in results.items() if rule.startswith("Ref") and result.get("metrics")]
+    assert {result["passed"] for result in references} == {True, False}
+    assert all(("example" in result) != result["passed"] for result in references)
+
+
 def test_a_run_finds_the_metrics_of_the_run_before(tmp_path):
     child = Child(tmp_path)
     quality = """big = "price > 2"

@@ -208,6 +208,9 @@ def test_each_rule_has_the_same_verdict_and_a_failure_publishes_nothing(lakehous
     results = json.loads(lakehouse.skep.cli("run-report", job, "--json", check=False).stdout)["Report"]["Rules"]
     found = [(result["Rule"], result["Passed"], list(result.get("Metrics", {}).values())) for result in results]
     assert found == [(rule, passes, [] if value is None else [pytest.approx(value)]) for rule, passes, value in cases]
+    examples = {result["Rule"]: result.get("Example") for result in results}
+    assert (examples['IsUnique "id"'], examples['ColumnValues "price" <= 12 / 4']) == ("3", "6.0")
+    assert examples['ReferentialIntegrity "id, shop" "shops.{number,name}" = 1'] == "2, a"
     assert lakehouse.store.keys(lakehouse.location("out")) == []
     assert json.loads(lakehouse.skep.cli("bookmark", job, "--json").stdout)["JobBookmarkEntry"]["Run"] == 0
 

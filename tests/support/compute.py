@@ -55,7 +55,7 @@ MANIFEST = numbered(
     rejects=OUTPUT,
     rows_in="q",
     casts=[numbered(source="text", column="text", count="q")],
-    rules=[numbered(rule="text", message="text", passed="?", metrics=METRICS)],
+    rules=[numbered(rule="text", message="text", passed="?", metrics=METRICS, example="text")],
     metrics=METRICS,
     phases=("text", "q"),
     preview=[TEXTS],

@@ -10,13 +10,15 @@ const PARTITIONS_NAMED = 12;
 /** @param {RunReport} report */
 function quality({ Rules = [] }) {
   if (!Rules.length) return null;
-  const entries = Rules.map(({ Rule, Passed, Message, Metrics = {} }) => {
+  const entries = Rules.map(({ Rule, Passed, Message, Example, Metrics = {} }) => {
     const measured = Object.values(Metrics).map((value) => value?.toLocaleString("en", { maximumFractionDigits: 4 }));
+    const account = Message || (measured.length > 0 && `Measured ${measured.join(", ")}`);
+    const example = Example !== undefined && ["; ", code(`'${Example}'`), " does not"];
     return h(
       "div",
       `entry ${Passed ? "good" : "bad"}`,
       icon(Passed ? "good" : "bad"),
-      h("div", "", code(Rule), h("p", "muted", Message || (measured.length > 0 && `Measured ${measured.join(", ")}`))),
+      h("div", "", code(Rule), h("p", "muted", account, example)),
       muted(Passed ? "Passed" : "Failed"),
     );
   });
