@@ -65,7 +65,7 @@ function outcome({ ErrorMessage, JobRunState, Report }) {
  * @param {Run} run
  */
 function buttons(view, { Id, Kind, JobName, JobRunState, Arguments = {} }) {
-  if (isGoing(JobRunState)) return JobRunState === "RUNNING" && stopButton(view, Id);
+  if (isGoing(JobRunState)) return JobRunState !== "STOPPING" && stopButton(view, Id);
   if (Kind === "crawler") return runButton(view, path`/crawlers/${JobName}/start`, "Run again", "");
   if (Kind !== "job") return null;
   /* Naming the run before gives the new one its arguments. */
@@ -104,7 +104,7 @@ export async function runPage(view, id) {
       actions: buttons(view, run),
     }),
     outcome(run),
-    figures([["Duration", elapsed], ["Phase", isGoing(run.JobRunState) && progress], ...findings.figures]),
+    figures([["Duration", elapsed], ["Phase", run.JobRunState === "RUNNING" && progress], ...findings.figures]),
     split(
       [findings.cards, log],
       [details(run), phaseCard(findings.phases), bookmark && bookmarkCard(bookmark, run.Id)],

@@ -10,6 +10,7 @@ import { anchor, code, muted, when } from "./widgets.js";
 
 /** @type {Record<string, [string, import("./widgets.js").Tone, import("./icons.js").IconName]>} */
 const STATES = {
+  WAITING: ["Waiting", "busy", "clock"],
   RUNNING: ["Running", "busy", "busy"],
   STOPPING: ["Stopping", "busy", "busy"],
   SUCCEEDED: ["Succeeded", "good", "good"],
@@ -24,7 +25,7 @@ const STATES = {
 export const lookOf = (state) => STATES[state] ?? [words(state), "plain", "halted"];
 
 /** @param {string | undefined} state */
-export const isGoing = (state) => state === "RUNNING" || state === "STOPPING";
+export const isGoing = (state) => ["WAITING", "RUNNING", "STOPPING"].includes(state ?? "");
 
 /**
  * @param {string | undefined} state

@@ -203,6 +203,23 @@ def test_a_run_is_started_watched_and_stopped(user, demo):
     user.expect("STOPPED", ".log")  # with nothing done in the browser
 
 
+def test_a_queued_run_is_followed_to_its_start_and_can_be_stopped(user, demo):
+    rest = Rest(demo.http_port)
+    first, second, third = (
+        rest("POST", "/v1/jobs/endless/runs", {"JobRunQueuingEnabled": True})["JobRunId"] for _ in range(3)
+    )
+    user.open(f"#/runs/{third}")
+    user.expect("Waiting", ".title")
+    user.click("Stop")
+    user.expect("Stopped", ".title")
+    user.open(f"#/runs/{second}")
+    user.expect("Waiting", ".title")
+    rest("POST", f"/v1/runs/{first}/stop")
+    user.expect("Running", ".title")
+    user.click("Stop")
+    user.expect("Stopped", ".title")
+
+
 def test_html_in_names_comments_and_logs_is_shown_as_text(user, demo):
     def check(*selectors):
         for selector, text in selectors:
