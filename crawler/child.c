@@ -81,6 +81,18 @@ static void begin_tables(Walk *walk, const Target *target, const Layout *layout,
     }
 }
 
+/* Tables come in the order of their keys, so one that lies in another's folder follows it at once. */
+static void report_nesting(Crawl *crawl, const Pending *outer, const Pending *next)
+{
+    Change *change = outer->change;
+    if (outer->survey && change->report->outcome.value != TABLE_SKIPPED && !change->report->keys.count &&
+        text_starts_with(next->root->key, outer->root->key))
+        findings_add(crawl->arena, &change->report->findings, FINDING_ENGINE,
+                     next->root->key + strlen(outer->root->key),
+                     "is not part of this table, but lies in its folder, so jobs and engines that look into subfolders "
+                     "read it too. Move this table's files to a folder of their own");
+}
+
 /* The places that an earlier crawl saw, and where this one found no data. */
 static bool survey_emptied(Walk *walk, const Target *target, const Layout *layout)
 {
@@ -135,6 +147,8 @@ static bool survey_layout(Walk *walk, const Target *target, const Layout *layout
     EACH (table, tables) {
         if (table->survey)
             survey_end(table->survey);
+        if (table + 1 < tables.items + tables.count)
+            report_nesting(crawl, table, table + 1);
         if (ok && table->root->known)
             ok = survey_vanished(crawl, target, layout, table->root->known, table->root->memory, table->change);
         *list_add(crawl->arena, &crawl->manifest->changes) = *table->change;

@@ -1,8 +1,10 @@
 /* Names and types a table's columns, and explains them. */
 #include "crawler/define.h"
 
+#include "catalog/partitions/discovery.h"
 #include "crawler/formats/avro.h"
 #include "crawler/formats/readers.h"
+#include "crawler/formats/values.h"
 
 Table *define_new_table(Arena *arena, const Crawler *crawler, const TableReport *report)
 {
@@ -14,20 +16,40 @@ Table *define_new_table(Arena *arena, const Crawler *crawler, const TableReport 
     table->descriptor->location = report->location;
     table->descriptor->bucket_count = -1;
     parameters_set(arena, &table->parameters, "EXTERNAL", "TRUE");
-    parameters_set(arena, &table->parameters, "typeOfData", "file");
+    parameters_set(arena, &table->parameters, CRAWLED_PARAMETER, "file");
     if (crawler->name)
         parameters_set(arena, &table->parameters, CRAWLER_PARAMETER, crawler->name);
     return table;
 }
 
-/* Whether a quarter of the quoted value is digits, as in 1.234,5 or 1 March 2024. */
-static bool looks_numeric(const char *witness)
+/* Whether a quarter of it is digits, as in 1.234,5 or 1 March 2024. */
+static bool looks_numeric(const char *value)
 {
-    const char *end = strrchr(witness, '\'');
-    ptrdiff_t digits = 0;
-    for (const char *at = witness; at < end; at = g_utf8_next_char(at))
+    glong digits = 0;
+    for (const char *at = value; *at; at = g_utf8_next_char(at))
         digits += g_unichar_isdigit(g_utf8_get_char(at));
-    return digits && digits * 4 >= g_utf8_pointer_to_offset(witness + 1, end);
+    return digits && digits * 4 >= g_utf8_strlen(value, -1);
+}
+
+/* For a CSV column that is a string because of the value that its witness quotes. */
+static const char *advice_for(Arena *arena, const char *witness)
+{
+    static const Parameter advice[] = {
+        {"^( +-?[0-9.]+ *|-?[0-9.]+ +)$", " (engines parse no number with spaces around it)"},
+        {"^0[0-9]+$", " (a leading zero marks a code)"},
+        {"^ ?[0-9]{1,4}([-/.])[0-9]{1,2}\\1[0-9]{1,4}",
+         " (engines parse dates only as 2024-03-01 or 2024-03-01 10:00:00; a job's strptime() converts others)"},
+    };
+    const char *value = arena_strndup(arena, witness + 1, (size_t)(strrchr(witness, '\'') - witness - 1));
+    if (value_is_null_word(bytes_of(value)))
+        return " (if that stands for no value, declare the column's type: engines then read NULL, and so does a job "
+               "with `resolve: cast`)";
+    if (!looks_numeric(value))
+        return "";
+    for (size_t i = 0; i < G_N_ELEMENTS(advice); i++)
+        if (g_regex_match_simple(advice[i].key, value, 0, 0))
+            return advice[i].value;
+    return " (engines parse numbers only as -1234.5, and dates as 2024-03-01)";
 }
 
 static const char *reason_for(Arena *arena, const Merge *merge, const MergedColumn *column)
@@ -44,12 +66,9 @@ static const char *reason_for(Arena *arena, const Merge *merge, const MergedColu
     const char *example = text_concat(arena, type->witness, " of ", column->file);
     if (type->kind == TYPE_MAP)
         return text_concat(arena, "objects whose keys are too many or cannot be fields, such as ", example);
-    bool numeric = merge->format.kind == FORMAT_CSV && looks_numeric(type->witness);
     if (type->kind == TYPE_STRING)
         return text_concat(arena, example, " fits no narrower type",
-                           numeric ? " (engines parse numbers only as -1234.5, without spaces, and dates as "
-                                     "2024-03-01; a leading zero marks a code)"
-                                   : "");
+                           merge->format.kind == FORMAT_CSV ? advice_for(arena, type->witness) : "");
     if (merge->format.kind == FORMAT_JSON && !type_is_number(type->kind) && type->kind != TYPE_BOOLEAN)
         return text_concat(arena, "JSON has dates only as text, such as ", example);
     const char *values = type_is_integer(type->kind)  ? "whole numbers"

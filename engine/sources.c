@@ -7,6 +7,7 @@
 #include "catalog/backup/schedule.h"
 #include "catalog/commit/commit.h"
 #include "catalog/commit/marks.h"
+#include "catalog/folders/claims.h"
 #include "catalog/objects/tables.h"
 #include "catalog/partitions/partition_cursor.h"
 #include "catalog/partitions/repair.h"
@@ -246,6 +247,28 @@ static bool list_unpartitioned(const Reading *reading)
            place_require_listable(catalog_storage(context->catalog), slot->place, context->error);
 }
 
+/* Subfolders are read, as Hive's own writers need. A crawl, though, makes tables of those that are named by words. */
+static bool warn_of_inner_tables(const Reading *reading)
+{
+    const Table *table = reading->listing->table;
+    const Slot *slot = reading->listing->slots.items;
+    bool has_subfolders = false;
+    Claims claims = {0};
+    if (table->partition_keys.count)
+        return true;
+    EACH (file, slot->files)
+        has_subfolders |= strchr(file->key, '/') != NULL;
+    ClaimQuery query = {.place = slot->place, .home = slot->place, .table_id = table->id};
+    if (has_subfolders && !claims_find(reading->context, &query, &claims))
+        return false;
+    const char *told = NULL;
+    EACH (place, claims.places)
+        if (!told || !place_holds(told, *place))
+            warn(reading, text_concat(reading->context->arena, "folder '", (told = *place) + strlen(slot->place),
+                                      "' is another table's, and is read as part of this one too"));
+    return true;
+}
+
 static bool require_engine(const Reading *reading)
 {
     const Table *table = reading->listing->table;
@@ -274,7 +297,7 @@ static bool list_source(const Reading *reading)
         return false;
     EACH (slot, listing->slots)
         leave_out_empty_files(slot);
-    return true;
+    return warn_of_inner_tables(reading);
 }
 
 static bool describe_bookmark(const Reading *reading, Bookmark *bookmark)

@@ -43,16 +43,6 @@ static bool looks_typed(Bytes field)
     return (digit && !other) || (field.size && value_kind(field) != TYPE_STRING);
 }
 
-static bool is_null_word(Bytes field)
-{
-    static const char *const words[] = {"", "\\N", "N/A", "#N/A", "NA", "null", "None", "-"};
-    field = trim(field);
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-        if (field.size == strlen(words[i]) && g_ascii_strncasecmp(field.data, words[i], field.size) == 0)
-            return true;
-    return false;
-}
-
 static size_t count_filled(const CsvRecord *record)
 {
     size_t filled = 0;
@@ -215,7 +205,7 @@ static void tally_record(Scan *scan, const CsvRecord *record)
         Tally *tally = &scan->tallies[i];
         if (looks_typed(field)) {
             tally->typed++;
-        } else if (!is_null_word(field)) {
+        } else if (!value_is_null_word(trim(field))) {
             tally->worded++;
             tally->repeats_first |= bytes_equal(field, scan->first.fields.items[i]);
         }
@@ -248,8 +238,8 @@ static void check_record(Scan *scan, const CsvRecord *record)
                         record->fields.count, record->line, width);
     if (record->fields.count < width)
         sample_note(scan->arena, sample,
-                    "has %zu fields on line %zu, but %zu in its first row: engines read the missing ones as NULL",
-                    record->fields.count, record->line, width);
+                    "has only %zu of its first row's %zu fields on line %zu: engines read the missing ones as NULL",
+                    record->fields.count, width, record->line);
 }
 
 static bool repeats_first_record(const Scan *scan, const CsvRecord *record)
@@ -299,7 +289,7 @@ static HeaderVerdict judge_header(const Scan *scan)
         const Tally *tally = &scan->tallies[i];
         if (looks_typed(field))
             typed++;
-        else if (!is_null_word(field))
+        else if (!value_is_null_word(field))
             text_over_typed += tally->typed > tally->worded;
         odd += tally->repeats_first || field.size > MAX_NAME_LENGTH || memchr(field.data, '@', field.size) ||
                memmem(field.data, field.size, "://", 3);
@@ -320,6 +310,18 @@ static const char *field_name(Arena *arena, Bytes field, char quote)
     }
     *to = '\0';
     return name;
+}
+
+/* As in `price` above `1,5`: a spreadsheet writes no semicolon where there is one column. */
+static bool may_be_one_column(const Sample *sample)
+{
+    if (sample->format.delimiter != ',' || sample->format.header_lines != 1 || sample->header >= HEADER_LIKELY ||
+        sample->row->members.count != 2)
+        return false;
+    EACH (member, sample->row->members)
+        if (!looks_typed(bytes_of(member->name)))
+            return false;
+    return true;
 }
 
 SampleResult csv_sample(Arena *arena, Text text, const CsvHints *hints, Sample *sample, Error *error)
@@ -361,7 +363,11 @@ SampleResult csv_sample(Arena *arena, Text text, const CsvHints *hints, Sample *
     sample->format.header_lines = (int)(header ? first_end : titled ? scan.first.line - 1 : 0);
     if (sample->format.quote)
         sample->format.quote = reader.quote;
-    if (titled)
+    if (titled && may_be_one_column(sample))
+        sample_note(arena, sample,
+                    "is taken for a title above two columns, but may be one column with decimal commas. If so, crawl "
+                    "it with a classifier that has the delimiter ';' and single_column");
+    else if (titled)
         sample_note(arena, sample,
                     "has a title above line %zu. Trino skips it, but Spark skips one line only and returns the others "
                     "as rows; a job can convert the files to Parquet",

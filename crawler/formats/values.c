@@ -107,6 +107,15 @@ static bool is_word(Bytes value, const char *word)
     return value.size == strlen(word) && g_ascii_strncasecmp(value.data, word, value.size) == 0;
 }
 
+bool value_is_null_word(Bytes value)
+{
+    static const char *const words[] = {"", "\\N", "N/A", "#N/A", "NA", "null", "None", "-"};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (is_word(value, words[i]))
+            return true;
+    return false;
+}
+
 TypeKind value_kind(Bytes value)
 {
     if (!value.size)

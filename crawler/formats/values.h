@@ -8,6 +8,9 @@
  * integers beyond 64 bits make a string: they are codes. */
 TypeKind value_kind(Bytes value);
 
+/* Whether it is empty, or what people write for no value, such as N/A. */
+bool value_is_null_word(Bytes value);
+
 /* Date, timestamp or string. */
 TypeKind value_time_kind(Bytes value);
 
