@@ -1,4 +1,4 @@
-/* `skep databases`, `skep tables` and `skep describe`. */
+/* `skep databases`, `skep tables`, `skep describe` and `skep drop`. */
 #include "cli/commands.h"
 #include "cli/objects.h"
 #include "schema/formats.h"
@@ -191,6 +191,22 @@ static bool run_describe(Invocation *invocation)
                             : describe_database(invocation, reply);
 }
 
+static bool run_drop(Invocation *invocation)
+{
+    const char *name = argument_at(invocation, 0), *path;
+    bool is_table = strchr(name, '.'), cascades = option_is_set(invocation, "cascade");
+    json_t *reply;
+    if (is_table && cascades)
+        return fail(invocation->error, ERROR_INVALID_ARGUMENT, "--cascade goes with a database");
+    if (!rest_object_path(invocation, name, cascades ? "?cascade=true" : "", &path) ||
+        !client_call(invocation, "DELETE", path, NULL, &reply))
+        return false;
+    if (invocation->json)
+        return print_json(reply);
+    print_line("Dropped %s %s. Its files are untouched.", is_table ? "table" : "database", name);
+    return true;
+}
+
 const Command databases_command = {
     .name = "databases",
     .summary = "List the databases",
@@ -214,4 +230,13 @@ const Command describe_command = {
     .example = "skep describe raw.events",
     .options = (const Option[]){{"version", "VERSION", "Show the table as it was then", NULL}, {0}},
     .run = run_describe,
+};
+
+const Command drop_command = {
+    .name = "drop",
+    .arguments = "DB[.TABLE]",
+    .summary = "Drop a table or an empty database, and leave its files",
+    .example = "skep drop raw.events_old",
+    .options = (const Option[]){{"cascade", NULL, "Drop a database with all its tables", NULL}, {0}},
+    .run = run_drop,
 };

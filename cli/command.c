@@ -100,8 +100,8 @@ static bool check_arguments(const Invocation *invocation)
         return fail(invocation->error, ERROR_INVALID_ARGUMENT, "%s is missing. Example:  %s", words[count],
                     invocation->command->example);
     if (count > most && !strstr(declared, "..."))
-        return fail(invocation->error, ERROR_INVALID_ARGUMENT, "unexpected argument '%s'",
-                    invocation->arguments.items[most]);
+        return fail(invocation->error, ERROR_INVALID_ARGUMENT, "unexpected argument '%s'. Example:  %s",
+                    invocation->arguments.items[most], invocation->command->example);
     EACH (argument, invocation->arguments)
         if (!**argument || !g_utf8_validate(*argument, -1, NULL))
             return fail(invocation->error, ERROR_INVALID_ARGUMENT, "argument %td is %s",

@@ -12,6 +12,7 @@ extern const Command databases_command;
 extern const Command tables_command;
 extern const Command partitions_command;
 extern const Command describe_command;
+extern const Command drop_command;
 extern const Command history_command;
 extern const Command diff_command;
 extern const Command restore_command;

@@ -87,10 +87,8 @@ static bool run_crawl(Invocation *invocation)
 {
     const char *id;
     json_t *crawl;
-    if (!start(invocation, &id))
-        return false;
     hold_interrupts();
-    if (!await_end(invocation, &awaited, id, &crawl))
+    if (!start(invocation, &id) || !await_end(invocation, &awaited, id, &crawl))
         return false;
     show(invocation, crawl);
     if (!text_equal(member_text(crawl, "State"), "COMPLETED"))
@@ -113,11 +111,9 @@ static bool run_crawl_report(Invocation *invocation)
         show(invocation, crawl);
         return true;
     }
-    g_auto(GStrv) lines = g_strsplit(member_text(crawl, "Log") ? member_text(crawl, "Log") : "", "\n", -1);
-    for (char **line = lines; *line && **line; line++)
-        print_line("%s", *line);
+    print_log(member_text(crawl, "Log"));
     const char *latest = member_text(crawl, json_object_get(crawl, "EndTime") ? "ErrorMessage" : "Progress");
-    if (!*lines)
+    if (text_is_empty(member_text(crawl, "Log")))
         print_line("%s: %s", member_text(crawl, "State"), latest ? latest : "starting");
     return true;
 }

@@ -1,8 +1,12 @@
 /* `skep jobs`, `skep runs`, `skep run-report`, `skep stop` and `skep bookmark`. */
 #include "cli/client.h"
 #include "cli/commands.h"
+#include "cli/crawl_report.h"
 #include "cli/output.h"
 #include "cli/run_report.h"
+#include "crawler/crawlers.h"
+#include "pipeline/runs.h"
+#include "pipeline/triggers.h"
 
 #include <glib.h>
 
@@ -49,15 +53,24 @@ static bool run_jobs(Invocation *invocation)
     return true;
 }
 
+static bool check_kind(Invocation *invocation, const char *kind)
+{
+    static const char *const kinds[] = {JOB_KIND,     DRY_RUN_KIND, COMPACTION_KIND, EVALUATION_KIND,
+                                        CRAWLER_KIND, CRAWL_KIND,   TRIGGER_KIND,    NULL};
+    g_autofree char *all = g_strjoinv(", ", (char **)kinds);
+    return !kind || g_strv_contains(kinds, kind) ||
+           fail(invocation->error, ERROR_INVALID_ARGUMENT, "--kind is one of %s; not '%.100s'", all, kind);
+}
+
 static bool run_runs(Invocation *invocation)
 {
     Arena *arena = invocation->arena;
     const char *path = rest_query(arena, "/v1/runs", "name", argument_at(invocation, 0));
     int64_t limit = 0;
     json_t *reply;
-    if (!option_number(invocation, "limit", 1, INT32_MAX, &limit) ||
-        !client_list(invocation, rest_query(arena, path, "kind", option_value(invocation, "kind")), "JobRuns",
-                     (size_t)limit, &reply))
+    const char *kind = option_value(invocation, "kind");
+    if (!option_number(invocation, "limit", 1, INT32_MAX, &limit) || !check_kind(invocation, kind) ||
+        !client_list(invocation, rest_query(arena, path, "kind", kind), "JobRuns", (size_t)limit, &reply))
         return false;
     if (invocation->json)
         return print_json(reply);
@@ -90,6 +103,22 @@ static bool fetch_run(Invocation *invocation, const char *id, const json_t **run
     return true;
 }
 
+static bool is_crawl(const json_t *run)
+{
+    return text_equal(member_text(run, "Kind"), CRAWL_KIND) || text_equal(member_text(run, "Kind"), CRAWLER_KIND);
+}
+
+static bool print_report_of_crawl(Invocation *invocation, const char *id)
+{
+    json_t *reply;
+    if (!client_call(invocation, "GET", rest_path(invocation->arena, "crawls", id), NULL, &reply))
+        return false;
+    const json_t *report = json_object_get(json_object_get(reply, "Crawl"), "Report");
+    if (report)
+        print_crawl_report(invocation->arena, report);
+    return true;
+}
+
 static bool run_report(Invocation *invocation)
 {
     const json_t *run;
@@ -98,12 +127,11 @@ static bool run_report(Invocation *invocation)
     if (invocation->json)
         return print_json(run);
     if (option_is_set(invocation, "log")) {
-        g_auto(GStrv) lines = g_strsplit(member_text(run, "Log") ? member_text(run, "Log") : "", "\n", -1);
-        for (char **line = lines; *line; line++)
-            if (**line)
-                print_line("%s", *line);
+        print_log(member_text(run, "Log"));
         return true;
     }
+    if (is_crawl(run) && !print_report_of_crawl(invocation, member_text(run, "Id")))
+        return false;
     print_run(invocation->arena, run);
     const char *detail = member_text(run, json_object_get(run, "Progress") ? "Progress" : "ErrorMessage");
     if (detail)
@@ -111,7 +139,7 @@ static bool run_report(Invocation *invocation)
     return true;
 }
 
-static bool run_stop(Invocation *invocation)
+static bool stop_run(Invocation *invocation)
 {
     const char *id = argument_at(invocation, 0);
     json_t *reply;
@@ -214,7 +242,7 @@ const Command stop_command = {
     .arguments = "RUN",
     .summary = "Stop a run",
     .example = "skep stop 12",
-    .run = run_stop,
+    .run = stop_run,
 };
 
 static const Option bookmark_options[] = {

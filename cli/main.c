@@ -23,6 +23,7 @@ static const Command *const commands[] = {
     &history_command,
     &diff_command,
     &restore_command,
+    &drop_command,
     &add_partition_command,
     &drop_partition_command,
     &repair_command,

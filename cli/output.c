@@ -58,6 +58,14 @@ void print_note(const char *format, ...)
     va_end(values);
 }
 
+void print_log(const char *log)
+{
+    g_auto(GStrv) lines = g_strsplit(log ? log : "", "\n", -1);
+    for (char **line = lines; *line; line++)
+        if (**line)
+            print_line("%s", *line);
+}
+
 void print_progress(const char *text)
 {
     g_autofree char *safe = made_safe(text ? text : "");

@@ -10,6 +10,8 @@
 /* One line on standard output, and one on standard error. Both add the line break. */
 void print_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void print_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Each line of a run's log, which may be NULL. */
+void print_log(const char *log);
 /* Replaces the line on standard error, which must be a terminal. NULL clears it. */
 void print_progress(const char *text);
 

@@ -74,7 +74,7 @@ static bool delete_database(ApiCall *call)
     if (database_drop(call->context, request->database, (DropDatabaseOptions){.cascade = cascade}))
         return true;
     if (!cascade && call->context->error->code == ERROR_REFUSED)
-        error_prefix(call->context->error, "this needs ?cascade=true: ");
+        error_prefix(call->context->error, "this needs ?cascade=true, or --cascade: ");
     return false;
 }
 

@@ -2,6 +2,7 @@
 #include "catalog/events.h"
 #include "schema/partition_name.h"
 #include "server/glue/common.h"
+#include "server/thrift/event_message.h"
 
 #include <glib.h>
 #include <inttypes.h>
@@ -159,6 +160,11 @@ static bool get_events(ApiCall *call)
         return api_fail(call, ERROR_INVALID_ARGUMENT, "wait must be from 0 to %d seconds", LONGEST_WAIT_SECONDS);
     if (follower.room < 1)
         return api_fail(call, ERROR_INVALID_ARGUMENT, "limit must be at least 1");
+    /* Whoever waits for a mistyped one would wait for ever. */
+    if (request->type && !event_type_is_known(request->type))
+        return api_fail(call, ERROR_INVALID_ARGUMENT,
+                        "no event has the type '%.40s'. Types are Hive's, such as CREATE_TABLE and ADD_PARTITION",
+                        request->type);
     if (!find_start(call, request->after, &follower.last))
         return false;
     request->database = text_lower(call->context->arena, request->database);

@@ -239,6 +239,14 @@ static const struct {
     {"DROP_CONSTRAINT", write_constraints},
 };
 
+bool event_type_is_known(const char *type)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(writers); i++)
+        if (text_equal_nocase(type, writers[i].type))
+            return true;
+    return false;
+}
+
 static void complete_for_hive(Context *context, Event *event)
 {
     if (event->database)

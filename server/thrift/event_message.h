@@ -7,3 +7,6 @@
 
 /* Appends the message. It puts the event's objects into the form that Hive clients count on. */
 MUST_CHECK bool event_message_write(Context *context, Event *event, Buffer *out);
+
+/* Whether events have this type, in any case. */
+bool event_type_is_known(const char *type);

@@ -236,3 +236,67 @@ def test_a_job_on_decimal_commas_is_led_to_the_right_sum(skep, db):
     skep.cli("apply", "-", "--force", input=pinned)
     assert "or declare the column a string and use replace()" in dry_run("sum(total)")
     skep.cli("jobs", "--delete", f"{db}_clean")
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("id,v\n1,NULL\n2,3\n", "if that stands for no value, declare the column's type"),
+        ("id,v\n1, 2.5\n", "no number with spaces around it"),
+        ("id,v\n1,007\n", "(a leading zero marks a code)"),
+        ("id,v\n1,01.03.2026\n", "strptime()"),
+        ("id,v\n1,$1.50\n", "numbers only as -1234.5"),
+    ],
+)
+def test_a_crawl_says_why_a_column_is_a_string(skep, db, text, advice):
+    assert advice in skep.cli("crawl", write(skep.lake / db, {"t/a.csv": text}), "--database", db).stdout
+
+
+def test_one_column_of_decimal_commas_is_not_cut_in_silence(skep, db):
+    crawl = ("crawl", write(skep.lake / db, {"t/a.csv": "price\n1,5\n2,25\n"}), "--database", db, "--dry-run")
+    assert "may be one column with decimal commas" in skep.cli(*crawl).stdout
+    skep.cli("apply", "-", input=f"classifiers: [{{name: {db}, delimiter: ';', single_column: true}}]")
+    assert "has decimal commas in 'price'" in skep.cli(*crawl, "--classifier", db).stdout
+
+
+def test_a_job_finds_bare_folders_after_their_keys_are_named(skep, db):
+    root = write(skep.lake / db, {"orders/2026/01/a.csv": "id,total\n1,2\n"})
+    skep.cli("crawl", root, "--database", db)
+    named = skep.cli("export", f"{db}.orders").stdout.replace("partition_0", "year").replace("partition_1", "month")
+    assert "skipped" not in skep.cli("apply", "-", input=named + JOB.format(db=db)).stdout
+    write(root, {"orders/2026/02/a.csv": "id,total\n2,2\n"})
+    assert ": 2 rows" in skep.cli("run", f"{db}_clean").stdout
+    assert "year=2026/month=02" in skep.cli("partitions", f"{db}.orders").stdout
+
+
+def test_a_table_in_anothers_folder_is_pointed_out(skep, db):
+    root = write(
+        skep.lake / db, {f"{folder}/a.csv": "id,total\n1,2\n" for folder in ("orders", "orders/old", "orders2")}
+    )
+    report = skep.cli("crawl", root, "--database", db).stdout
+    assert report.count("engine:") == 1 and "engine: old/ is not part of this table" in report
+    skep.cli("apply", "-", input=JOB.format(db=db))
+    assert "folder 'old/' is another table's" in skep.cli("run", f"{db}_clean", "--dry-run").stdout
+
+
+def test_a_failed_gate_shows_a_value_at_fault(skep, db, job):
+    skep.cli("apply", "-", input=job.replace('IsComplete "id"', 'ColumnValues "total" > 3'))
+    assert "0 of 1 rows comply (0); '2.5' does not" in skep.cli("run", f"{db}_clean", check=False).stdout
+
+
+def test_a_drop_leaves_the_files(skep, db, job):
+    assert "--cascade" in refusal(skep, "drop", db)
+    assert f"Did you mean {db}.orders?" in refusal(skep, "drop", f"{db}.order")
+    skep.cli("drop", f"{db}.orders")
+    assert "created" in skep.cli("crawl", skep.lake / db, "--database", db).stdout
+    skep.cli("drop", db, "--cascade")
+    assert db not in skep.cli("databases").stdout.split()
+    assert (skep.lake / db / "orders/day=1/a.csv").exists()
+
+
+def test_nothing_mistyped_or_failed_passes_for_nothing_to_show(skep, db, job):
+    assert "--kind is one of job," in refusal(skep, "runs", "--kind", "jobs")
+    assert "no event has the type" in refusal(skep, "events", "--follow", "--type", "ADD_PARTITON")
+    assert "Nothing to do" not in skep.cli("compact", f"{db}.orders", check=False).stdout
+    [crawl] = json.loads(skep.cli("runs", db, "--json").stdout)["JobRuns"]
+    assert "1 table created" in skep.cli("run-report", crawl["Id"]).stdout
