@@ -70,7 +70,7 @@ static bool lost(const HiveClient *client, const char *cause, Error *error)
         client->sequence == 1 ? ". skep reads a metastore's plain Thrift port: no Kerberos, TLS, HTTP or framing" : "");
 }
 
-static bool send_call(HiveClient *client, const HiveMethod *method, const void *arguments, Error *error)
+bool hive_send(HiveClient *client, const HiveMethod *method, const void *arguments, Error *error)
 {
     Buffer *out = &client->buffer;
     out->size = 0;
@@ -149,13 +149,11 @@ static bool decode_field(Arena *arena, Bytes bytes, int16_t id, const Shape *sha
     return wire_decode(arena, bytes, &holder, value, WIRE_CLIENT, error);
 }
 
-bool hive_call(HiveClient *client, Arena *arena, const HiveMethod *method, const void *arguments, void *result,
-               Error *error)
+bool hive_receive(HiveClient *client, Arena *arena, const HiveMethod *method, void *result, Error *error)
 {
     bool is_exception;
     Bytes body;
-    if (!send_call(client, method, arguments, error) ||
-        !receive_reply(client, method->name, &is_exception, &body, error))
+    if (!receive_reply(client, method->name, &is_exception, &body, error))
         return false;
     /* A reply has one field: the result as 0, or else a declared exception. */
     bool is_declared = !is_exception && body.size > 3 && (body.data[1] || body.data[2]);

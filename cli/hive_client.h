@@ -27,7 +27,8 @@ typedef struct {
 MUST_CHECK bool hive_connect(HiveClient *client, Arena *arena, const char *uri, Error *error);
 void hive_close(HiveClient *client);
 
+/* Each call's reply is received before the next is sent. */
+MUST_CHECK bool hive_send(HiveClient *client, const HiveMethod *method, const void *arguments, Error *error);
 /* Fills `result`, which for a struct is a pointer to set. A lost connection is ERROR_IO. Any other failure leaves the
  * connection usable: an unknown method is ERROR_UNSUPPORTED, and an exception ERROR_REFUSED. */
-MUST_CHECK bool hive_call(HiveClient *client, Arena *arena, const HiveMethod *method, const void *arguments,
-                          void *result, Error *error);
+MUST_CHECK bool hive_receive(HiveClient *client, Arena *arena, const HiveMethod *method, void *result, Error *error);

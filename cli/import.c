@@ -138,7 +138,8 @@ static bool ask(Import *import, Arena *arena, const HiveMethod *method, Question
     question.catalog = CATALOG_NAME;
     question.engine = "hive";
     question.limit = -1;
-    return hive_call(&import->hive, arena, method, &question, answer, import->error);
+    return hive_send(&import->hive, method, &question, import->error) &&
+           hive_receive(&import->hive, arena, method, answer, import->error);
 }
 
 /* For a call that older versions lack. */
@@ -153,16 +154,17 @@ static bool ask_if_known(Import *import, Arena *arena, const HiveMethod *method,
     return *is_unknown;
 }
 
-static bool post(Import *import, ImportKind kind, Bytes objects)
+static bool post(Import *import, ImportKind kind, Bytes objects, bool shares_columns)
 {
     Invocation *invocation = import->invocation;
     g_autofree char *encoded = g_base64_encode((const guchar *)objects.data, objects.size);
     json_t *reply, *item;
     size_t i;
     /* None of it needs escaping, which Jansson would spend a quarter of the import's time on. */
-    g_autofree char *body = g_strconcat("{\"Kind\":\"", import_kinds[kind].name,
-                                        "\",\"Replace\":", option_is_set(invocation, "replace") ? "true" : "false",
-                                        ",\"Objects\":\"", encoded, "\"}", NULL);
+    g_autofree char *body =
+        g_strconcat("{\"Kind\":\"", import_kinds[kind].name,
+                    "\",\"Replace\":", option_is_set(invocation, "replace") ? "true" : "false",
+                    shares_columns ? ",\"SharesColumns\":true" : "", ",\"Objects\":\"", encoded, "\"}", NULL);
     if (!client_send(invocation, "POST", "/v1/import", "application/json", body, &reply))
         return false;
     for (ImportKind counted = 0; counted < IMPORT_KINDS; counted++) {
@@ -180,15 +182,37 @@ static bool post(Import *import, ImportKind kind, Bytes objects)
     return true;
 }
 
+/* Columns are most of a partition's bytes. If all have the first one's, encodes them in that one alone. */
+static bool encode_sharing_columns(Buffer *out, Partitions partitions)
+{
+    EACH (partition, partitions)
+        if (!partition->descriptor ||
+            !shape_equal(&columns_shape, &partition->descriptor->columns, &partitions.items->descriptor->columns))
+            return false;
+    wire_put_byte(out, WIRE_STRUCT);
+    wire_put_u32(out, partitions.count);
+    EACH (partition, partitions) {
+        Partition bare = *partition;
+        Descriptor descriptor = *partition->descriptor;
+        if (partition > partitions.items)
+            descriptor.columns = (Columns){0};
+        bare.descriptor = &descriptor;
+        wire_encode(out, &partition_shape, &bare, WIRE_CLIENT);
+    }
+    return true;
+}
+
 /* Halves the list until each part fits into a request. */
 static bool send_objects(Import *import, ImportKind kind, void *items, size_t count)
 {
     const Shape *shape = import_kinds[kind].list;
     Buffer encoded = {0};
-    if (count <= BATCH_OBJECTS)
+    bool shares_columns = kind == IMPORT_PARTITIONS && count <= BATCH_OBJECTS &&
+                          encode_sharing_columns(&encoded, (Partitions){.items = items, .count = count});
+    if (count <= BATCH_OBJECTS && !shares_columns)
         wire_encode(&encoded, shape, &(AnyList){.items = items, .count = count}, WIRE_CLIENT);
     bool fits = count <= 1 || (count <= BATCH_OBJECTS && encoded.size <= BATCH_BYTES);
-    bool ok = !fits || count == 0 || post(import, kind, buffer_bytes(&encoded));
+    bool ok = !fits || count == 0 || post(import, kind, buffer_bytes(&encoded), shares_columns);
     buffer_release(&encoded);
     return fits ? ok
                 : send_objects(import, kind, items, count / 2) &&
@@ -230,37 +254,54 @@ static bool attach_partition_statistics(Import *import, Arena *arena, const Tabl
     return true;
 }
 
-static bool copy_partition_batch(Import *import, Arena *arena, const Table *table, const char *name, Strings names)
+static Strings batch_at(Strings names, size_t at)
+{
+    return at < names.count ? (Strings){.items = names.items + at, .count = MIN(BATCH_OBJECTS, names.count - at)}
+                            : (Strings){0};
+}
+
+static bool order_partitions(Import *import, const Table *table, Strings names)
+{
+    Question question = {.database = table->database, .table = table->name, .partitions = names};
+    return names.count == 0 || hive_send(&import->hive, &get_partitions, &question, import->error);
+}
+
+static bool receive_partitions(Import *import, Arena *arena, const Table *table, const char *span, Strings names,
+                               Partitions *partitions)
 {
     Question question = about(arena, table);
     question.partitions = names;
-    const char *span = arena_printf(arena, "%s to %s of %s", names.items[0], names.items[names.count - 1], name);
-    Partitions partitions = {0};
-    if (!ask(import, arena, &get_partitions, question, &partitions))
+    if (!hive_receive(&import->hive, arena, &get_partitions, partitions, import->error)) {
+        *partitions = (Partitions){0};
         return leave_out(import, IMPORT_PARTITIONS, names.count, "partitions", span);
-    if (partitions.count < names.count) {
+    }
+    if (partitions->count < names.count) {
         error_set(import->error, ERROR_NOT_FOUND,
                   "the source listed %zu, but gave only %zu; were they dropped meanwhile?", names.count,
-                  partitions.count);
-        leave_out(import, IMPORT_PARTITIONS, names.count - partitions.count, "some of the partitions", span);
+                  partitions->count);
+        leave_out(import, IMPORT_PARTITIONS, names.count - partitions->count, "some of the partitions", span);
     }
-    return (attach_partition_statistics(import, arena, table, question, partitions) ||
-            leave_out(import, IMPORT_STATISTICS, 1, "statistics of partitions", span)) &&
-           (send_objects(import, IMPORT_PARTITIONS, partitions.items, partitions.count) ||
-            leave_out(import, IMPORT_PARTITIONS, partitions.count, "partitions", span));
+    return attach_partition_statistics(import, arena, table, question, *partitions) ||
+           leave_out(import, IMPORT_STATISTICS, 1, "statistics of partitions", span);
 }
 
+/* The source gathers each batch while skep stores the one before. */
 static bool copy_partitions(Import *import, Arena *arena, const Table *table, const char *name)
 {
-    Strings names = {0};
-    if (table->partition_keys.count > 0 && !ask(import, arena, &get_partition_names, about(arena, table), &names))
+    Strings all = {0};
+    if (table->partition_keys.count > 0 && !ask(import, arena, &get_partition_names, about(arena, table), &all))
         return leave_out(import, IMPORT_PARTITIONS, 1, "the partitions of", name);
     Arena batch = {0};
-    bool ok = true;
-    for (size_t at = 0; ok && at < names.count; at += BATCH_OBJECTS) {
+    bool ok = order_partitions(import, table, batch_at(all, 0));
+    for (size_t at = 0; ok && at < all.count; at += BATCH_OBJECTS) {
         arena_reset(&batch);
-        ok = copy_partition_batch(import, &batch, table, name,
-                                  (Strings){.items = names.items + at, .count = MIN(BATCH_OBJECTS, names.count - at)});
+        Strings names = batch_at(all, at);
+        const char *span = arena_printf(&batch, "%s to %s of %s", names.items[0], names.items[names.count - 1], name);
+        Partitions partitions = {0};
+        ok = receive_partitions(import, &batch, table, span, names, &partitions) &&
+             order_partitions(import, table, batch_at(all, at + BATCH_OBJECTS)) &&
+             (send_objects(import, IMPORT_PARTITIONS, partitions.items, partitions.count) ||
+              leave_out(import, IMPORT_PARTITIONS, partitions.count, "partitions", span));
         show_progress(import, table);
     }
     arena_release(&batch);

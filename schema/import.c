@@ -21,7 +21,8 @@ const Shape import_batch_shape =
     STRUCT_SHAPE(ImportBatch,
     MEMBER(ImportBatch, kind, "Kind", &string_shape, .flags = FIELD_REQUIRED),
     MEMBER(ImportBatch, objects, "Objects", &binary_shape, .flags = FIELD_REQUIRED),
-    MEMBER(ImportBatch, replace, "Replace", &bool_shape));
+    MEMBER(ImportBatch, replace, "Replace", &bool_shape),
+    MEMBER(ImportBatch, shares_columns, "SharesColumns", &bool_shape));
 
 static const Shape tally_shape =
     STRUCT_SHAPE(ImportTally,

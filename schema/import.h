@@ -25,9 +25,10 @@ typedef struct {
 extern const ImportKindInfo import_kinds[IMPORT_KINDS];
 
 typedef struct {
-    const char *kind; /* its name */
-    Bytes objects;    /* an encoded list */
-    bool replace;     /* an object that exists and differs */
+    const char *kind;    /* its name */
+    Bytes objects;       /* an encoded list */
+    bool replace;        /* an object that exists and differs */
+    bool shares_columns; /* every partition has those of the first, and only that one carries them */
 } ImportBatch;
 
 typedef struct {

@@ -188,6 +188,13 @@ static bool copy_partition(const Importer *importer, const Table *table, Partiti
                              (AlterPartitionsOptions){0}));
 }
 
+static void share_columns(Partitions partitions)
+{
+    EACH (partition, partitions)
+        if (partition->descriptor && partitions.items->descriptor)
+            partition->descriptor->columns = partitions.items->descriptor->columns;
+}
+
 static bool import_partitions(const Importer *importer, Partitions partitions)
 {
     Context *context = importer->context;
@@ -409,6 +416,8 @@ bool import_batch(Context *context, const ImportBatch *batch, ImportReport *repo
     AnyList objects = {0};
     if (!wire_decode(context->arena, batch->objects, import_kinds[kind].list, &objects, WIRE_CLIENT, context->error))
         return false;
+    if (kind == IMPORT_PARTITIONS && batch->shares_columns)
+        share_columns((Partitions){.items = objects.items, .count = objects.count});
     context->rules = RULES_COPY;
     context->source = "import";
     *report = import_report_new(context->arena);
