@@ -92,6 +92,7 @@ typedef struct {
     bool is_immutable;     /* neither file will ever be written to, so local ones may share their bytes */
 } ObjectCopy;
 
+/* On S3 a copy keeps the encryption, storage class, metadata and tags of its source. */
 MUST_CHECK bool objects_copy(Storage *storage, const ObjectCopy *copies, size_t count, Error *error);
 
 /* Makes files that another program wrote durable, with the folders that lead to them. S3's are already. */

@@ -86,18 +86,6 @@ static bool check_time(HttpExchange *exchange, const Claim *claim, Error *error)
                 age > 0 ? "Signature expired" : "Signature not yet current", claim->stamp, SKEW_SECONDS / 60, now_text);
 }
 
-static const char *with_single_spaces(Arena *arena, const char *text)
-{
-    char *result = g_strstrip(arena_strdup(arena, text)), *end = result;
-    for (const char *next = result; *next; next++)
-        if (!g_ascii_isspace(*next))
-            *end++ = *next;
-        else if (!g_ascii_isspace(next[1]))
-            *end++ = ' ';
-    *end = '\0';
-    return result;
-}
-
 static bool read_signed_headers(HttpExchange *exchange, const Claim *claim, Parameters *headers, Error *error)
 {
     const char *previous = "";
@@ -107,7 +95,7 @@ static bool read_signed_headers(HttpExchange *exchange, const Claim *claim, Para
             return deny(exchange, error, INCOMPLETE, "SignedHeaders must be sorted and in lower case, without repeats");
         if (!value)
             return deny(exchange, error, INVALID, "the signed header '%.60s' is missing. Did a proxy drop it?", name);
-        *list_add(exchange->arena, headers) = (Parameter){name, with_single_spaces(exchange->arena, value)};
+        *list_add(exchange->arena, headers) = (Parameter){name, value};
         previous = name;
     }
     /* GetTable and DeleteTable have the same body. */

@@ -94,9 +94,10 @@ static const char *sign(S3 *s3, S3Request *request)
         .time = time(NULL),
     };
     Parameters headers = signature_headers(arena, &signed_request, &request->credentials);
+    /* A semicolon is how libcurl is told to send a header without a value. */
     EACH (header, headers)
-        request->header_lines =
-            curl_slist_append(request->header_lines, text_concat(arena, header->key, ": ", header->value));
+        request->header_lines = curl_slist_append(
+            request->header_lines, text_concat(arena, header->key, *header->value ? ": " : ";", header->value));
     if (body_size(request) < LARGE_BODY)
         request->header_lines = curl_slist_append(request->header_lines, "Expect:");
     request->origin = signed_request.address.origin;

@@ -42,12 +42,23 @@ void s3_pager_release(S3Pager *pager);
 
 bool s3_list(Storage *storage, const char *place, unsigned flags, ObjectVisitor *visit, void *context, Error *error);
 
+/* attributes.c. `head` is an answered HEAD request. */
+
+/* The headers that give a copy the object's encryption, storage class and metadata. */
+Parameters s3_attributes_of(const S3Batch *batch, S3Request *head, Arena *arena);
+/* From the answer to GetObjectTagging. */
+void s3_attributes_add_tags(Arena *arena, Parameters *attributes, const XmlNode *tagging);
+/* Has the copy say what it was made of, which neither its ETag nor its time does. */
+void s3_attributes_add_origin(Arena *arena, Parameters *attributes, const char *source, const char *etag);
+/* The ETag that `source` had then, in the request's arena. NULL if the object does not say that it is a copy of it. */
+const char *s3_origin_etag(S3Request *head, const char *source);
+
 /* write.c */
 
 bool s3_put(Storage *storage, const ObjectPut *puts, size_t count, Error *error);
 bool s3_copy(Storage *storage, const ObjectCopy *copies, size_t count, Error *error);
-/* The same, but a source that has vanished is passed over. */
-MUST_CHECK bool s3_copy_existing(Storage *storage, const ObjectCopy *copies, size_t count, Error *error);
+/* The same, but a source that has vanished is passed over, and each copy names its origin. */
+MUST_CHECK bool s3_copy_for_move(Storage *storage, const ObjectCopy *copies, size_t count, Error *error);
 /* Submits requests that delete the objects, and waits only for room. */
 void s3_submit_deletes(S3Batch *batch, const char *const *paths, size_t count);
 /* The same, but one that no longer has its ETag stays, and the batch fails with ERROR_CONFLICT. `etags` may be NULL. */

@@ -75,11 +75,23 @@ static const char *names_of(Arena *arena, Parameters headers)
     return text_concat_array(arena, parts.items);
 }
 
+static const char *with_single_spaces(Arena *arena, const char *text)
+{
+    char *result = g_strstrip(arena_strdup(arena, text)), *end = result;
+    for (const char *next = result; *next; next++)
+        if (!g_ascii_isspace(*next))
+            *end++ = *next;
+        else if (!g_ascii_isspace(next[1]))
+            *end++ = ' ';
+    *end = '\0';
+    return result;
+}
+
 const char *signature_of(Arena *arena, const CanonicalRequest *request, const SigningKey *key)
 {
     Strings lines = {0};
     EACH (header, request->headers)
-        *list_add(arena, &lines) = text_concat(arena, header->key, ":", header->value, "\n");
+        *list_add(arena, &lines) = text_concat(arena, header->key, ":", with_single_spaces(arena, header->value), "\n");
     list_add(arena, &lines);
     const char *canonical = text_concat(arena, request->method, "\n", request->path, "\n", request->query, "\n",
                                         text_concat_array(arena, lines.items), "\n", names_of(arena, request->headers),

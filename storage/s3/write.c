@@ -16,10 +16,11 @@ typedef struct {
     const char *path;
     const char *data, *file, *source, *if_match;
     int64_t size;
-    bool source_may_vanish;
+    bool is_move;
+    Arena *arena;
+    Parameters attributes; /* of the source */
 
     /* Only when in parts */
-    Arena *arena;
     int64_t part_size;
     const char *stamp, *upload_id; /* the id is unset again once the upload is complete */
     const char **etags;
@@ -136,25 +137,91 @@ static bool take_whole(S3Batch *batch, S3Request *request)
     return !request->failure.code || request->failure.code == ERROR_NOT_FOUND || s3_pass_failure(batch, request);
 }
 
-static void submit_write(S3Batch *batch, Arena *arena, Write *write)
+static bool is_in_parts(const S3 *s3, const Write *write)
+{
+    return write->size > (write->source ? s3->max_single_copy : 2 * s3->part_size);
+}
+
+static void set_attributes(S3Request *request, const Write *write)
+{
+    EACH (header, write->attributes)
+        set_header(request, header->key, header->value);
+}
+
+static void submit_write(S3Batch *batch, Write *write)
 {
     const S3 *s3 = batch->s3;
-    if (write->size <= (write->source ? s3->max_single_copy : 2 * s3->part_size)) {
+    Arena *arena = write->arena;
+    if (!is_in_parts(s3, write)) {
         S3Request *request = content_request(write, 0, write->size, take_whole);
-        request->tolerant = write->source_may_vanish;
+        set_attributes(request, write);
+        if (write->attributes.count)
+            set_header(request, "x-amz-metadata-directive", "REPLACE");
+        request->tolerant = write->is_move;
         s3_submit(batch, request);
         return;
     }
-    write->arena = arena;
     write->part_size = MAX(write->source ? s3->copy_part_size : s3->part_size, write->size / MAX_PARTS + 1);
     write->parts = (write->size - 1) / write->part_size + 1;
     write->etags = arena_array(arena, const char *, write->parts);
     write->stamp = text_random(arena, 16);
     S3Request *request = write_request(write, "POST", take_upload_id);
     s3_add_query(request, "uploads", "");
+    set_attributes(request, write);
     set_header(request, STAMP_HEADER, write->stamp);
     request->reply_root = "InitiateMultipartUploadResult";
     s3_submit(batch, request);
+}
+
+static S3Request *source_request(Write *write, const char *method, S3Done *done)
+{
+    S3Request *request = s3_request(method, write->source, "copy");
+    request->done = done;
+    request->context = write;
+    return request;
+}
+
+static bool take_tags(S3Batch *batch, S3Request *request)
+{
+    Write *write = request->context;
+    s3_attributes_add_tags(write->arena, &write->attributes, request->xml);
+    submit_write(batch, write);
+    return true;
+}
+
+/* A HEAD does not tell a missing object from a missing bucket, so the copy is left to find out which it is. */
+static bool take_attributes(S3Batch *batch, S3Request *request)
+{
+    Write *write = request->context;
+    if (request->failure.code && request->failure.code != ERROR_NOT_FOUND)
+        return s3_pass_failure(batch, request);
+    if (!request->failure.code)
+        write->attributes = s3_attributes_of(batch, request, write->arena);
+    if (!request->failure.code && write->is_move)
+        s3_attributes_add_origin(write->arena, &write->attributes, write->source,
+                                 s3_unquote(s3_header(request, "etag")));
+    const char *tag_count = s3_header(request, "x-amz-tagging-count");
+    if (!is_in_parts(batch->s3, write) || !tag_count || text_equal(tag_count, "0")) {
+        submit_write(batch, write);
+        return true;
+    }
+    S3Request *tags = source_request(write, "GET", take_tags);
+    s3_add_query(tags, "tagging", "");
+    tags->reply_root = "Tagging";
+    s3_submit(batch, tags);
+    return true;
+}
+
+static void begin_write(S3Batch *batch, Arena *arena, Write *write)
+{
+    write->arena = arena;
+    if (!write->source) {
+        submit_write(batch, write);
+        return;
+    }
+    S3Request *head = source_request(write, "HEAD", take_attributes);
+    head->tolerant = true;
+    s3_submit(batch, head);
 }
 
 /* The parts of an upload that is neither completed nor aborted are invisible, and billed. */
@@ -177,7 +244,7 @@ static bool run_writes(Storage *storage, Arena *arena, Write *writes, size_t cou
 {
     S3Batch batch = s3_begin(storage, error);
     for (size_t i = 0; i < count && s3_wait_for_room(&batch); i++)
-        submit_write(&batch, arena, &writes[i]);
+        begin_write(&batch, arena, &writes[i]);
     bool ok = s3_end(&batch);
     if (!ok)
         abort_uploads(storage, writes, count);
@@ -200,13 +267,13 @@ bool s3_put(Storage *storage, const ObjectPut *puts, size_t count, Error *error)
     return ok;
 }
 
-static bool copy_objects(Storage *storage, const ObjectCopy *copies, size_t count, bool may_vanish, Error *error)
+static bool copy_objects(Storage *storage, const ObjectCopy *copies, size_t count, bool is_move, Error *error)
 {
     Arena arena = {0};
     Write *writes = arena_array(&arena, Write, count);
     for (size_t i = 0; i < count; i++) {
         const ObjectCopy *copy = &copies[i];
-        writes[i] = (Write){.path = copy->to, .size = copy->size, .source_may_vanish = may_vanish};
+        writes[i] = (Write){.path = copy->to, .size = copy->size, .is_move = is_move};
         if (copy->size || !g_str_has_suffix(copy->from, "/")) { /* not every store can copy a marker */
             writes[i].source = copy->from;
             writes[i].if_match = copy->if_match;
@@ -222,7 +289,7 @@ bool s3_copy(Storage *storage, const ObjectCopy *copies, size_t count, Error *er
     return copy_objects(storage, copies, count, false, error);
 }
 
-bool s3_copy_existing(Storage *storage, const ObjectCopy *copies, size_t count, Error *error)
+bool s3_copy_for_move(Storage *storage, const ObjectCopy *copies, size_t count, Error *error)
 {
     return count == 0 || copy_objects(storage, copies, count, true, error);
 }

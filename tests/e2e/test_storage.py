@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 import threading
 import time
 
@@ -252,6 +253,79 @@ def test_finishing_a_move_carries_over_late_writes(s3, root, minio, bucket):
     s3("move", "finish", root + "from/", root + "to/")
     assert minio.keys(bucket) == ["to/changed", "to/empty/", "to/late", "to/same"]
     assert s3("read", [root + "to/changed", 0, 9]) == [["CHANGED", 7]]
+
+
+def test_an_object_overwritten_while_others_are_carried_over_is_not_lost(s3, root, proxy, minio, bucket):
+    """This MinIO deletes whatever the ETag."""
+    s3.fill(root + "from/", ["a"])
+    s3("move", "begin", root + "from/", root + "to/")
+    s3.fill(root + "from/", ["late"])
+
+    def answer(request):
+        if "x-amz-copy-source" in request.headers:
+            proxy.answer = proxy.forward
+            minio.put(bucket, "from/a", b"fresh")
+        return proxy.forward(request)
+
+    proxy.answer = answer
+    s3("move", "finish", root + "from/", root + "to/")
+    assert minio.keys(bucket) == ["to/a", "to/late"]
+    assert s3("read", [root + "to/a", 0, 9]) == [["fresh", 5]]
+
+
+@pytest.mark.parametrize("overwritten, wanted", [("from/a", "newer"), ("to/a", "newer"), (None, "older")])
+def test_a_move_does_not_go_by_times_or_equal_etags(s3, root, proxy, minio, bucket, overwritten, wanted):
+    """AWS dates an upload in parts by its start, and gives its copy another ETag."""
+
+    def put_in_parts(key, body):
+        upload = {"Bucket": bucket, "Key": key}
+        upload["UploadId"] = minio.s3.create_multipart_upload(**upload)["UploadId"]
+        part = {"PartNumber": 1, "ETag": minio.s3.upload_part(**upload, PartNumber=1, Body=body)["ETag"]}
+        minio.s3.complete_multipart_upload(**upload, MultipartUpload={"Parts": [part]})
+
+    def answer(request):
+        reply = proxy.forward(request)
+        if "prefix=from" in request.target:
+            reply.body = re.sub(rb"<LastModified>\d{4}", b"<LastModified>2000", reply.body)
+        return reply
+
+    put_in_parts("from/a", b"older")
+    s3("move", "begin", root + "from/", root + "to/")
+    if overwritten:
+        put_in_parts(overwritten, b"newer")
+    proxy.answer = answer
+    s3("move", "finish", root + "from/", root + "to/")
+    assert minio.keys(bucket) == ["to/a"]
+    assert s3("read", [root + "to/a", 0, 9]) == [[wanted, 5]]
+
+
+@pytest.mark.parametrize("how", ["move", "copy"])
+@pytest.mark.parametrize("in_parts", [False, True])
+def test_a_copy_keeps_the_attributes(s3, root, minio, bucket, large, how, in_parts):
+    attributes = {
+        "StorageClass": "REDUCED_REDUNDANCY",
+        "ContentType": "text/csv",
+        "ContentEncoding": "gzip",
+        "CacheControl": "no-cache",
+        "ServerSideEncryption": "aws:kms",
+    }
+    metadata = {"owner": "two  spaces", "empty": ""}
+    body = large.read_bytes() if in_parts else b"x"
+    minio.s3.put_object(Bucket=bucket, Key="from/a", Body=body, Metadata=metadata, Tagging="a+b=c%2Bd&e=", **attributes)
+    before = minio.s3.head_object(Bucket=bucket, Key="from/a")
+    s3("sizes", PART, 1000)
+    if how == "move":
+        s3("move", "begin", root + "from/", root + "to/")
+        s3("move", "finish", root + "from/", root + "to/")
+        assert minio.keys(bucket) == ["to/a"]
+    else:
+        s3("copy", root + "from/a", root + "to/a", len(body), None)
+    after = minio.s3.head_object(Bucket=bucket, Key="to/a")
+    assert {name: after.get(name) for name in attributes} == attributes
+    assert after["SSEKMSKeyId"] == before["SSEKMSKeyId"]
+    assert after["Metadata"].items() >= before["Metadata"].items() >= {"owner": "two  spaces"}.items()
+    tags = minio.s3.get_object_tagging(Bucket=bucket, Key="to/a")["TagSet"]
+    assert {tag["Key"]: tag["Value"] for tag in tags} == {"a b": "c+d", "e": ""}
 
 
 def test_undoing_a_move_keeps_only_copies(s3, root, minio, bucket):

@@ -1,5 +1,6 @@
 """A real S3 server on loopback."""
 
+import base64
 import secrets
 import sys
 from functools import cached_property
@@ -32,6 +33,7 @@ class Minio(Server):
         return safe_environment() | {
             "MINIO_ROOT_USER": ACCESS_KEY,
             "MINIO_ROOT_PASSWORD": SECRET_KEY,
+            "MINIO_KMS_SECRET_KEY": f"test-key:{base64.b64encode(bytes(32)).decode()}",
             "MINIO_UPDATE": "off",
             "MINIO_BROWSER": "off",
             "MINIO_CALLHOME_ENABLE": "off",
