@@ -91,21 +91,23 @@ class Company:
         orders = [(database_name(2 + n), ORDERS_TABLE) for n in range(7 * self.scale)]
         return [self.table(*at, CLICK_KEYS) for at in places], [self.table(*at, ORDER_KEYS) for at in orders]
 
-    def load(self, connections: Connections) -> None:
+    def load(self, connections: Connections) -> float:
+        """Returns the seconds that the server took over the plain tables and the partitions."""
         of_clicks, of_orders = self.partitioned_tables()
         special = [*of_clicks, *of_orders, self.table(HOME, WIDE, ORDER_KEYS, WIDE_COLUMNS)]
         connections.call_all("create_database", ([hive.database(database_name(n))] for n in range(self.databases)))
         connections.call_all("create_table", ([table] for table in special))
         _, created = connections.call("create_table", [self.table(HOME, "spare")])
         plain = [encode("create_table", [self.table(HOME, plain_name(n))]) for n in range(TABLES_PER_DATABASE)]
+        seconds = 0.0
         for numbers in itertools.batched(range(self.databases), 100, strict=False):
             requests = (request.replace(HOME.encode(), database_name(n).encode()) for n in numbers for request in plain)
-            connections.replay(requests, created, len(connections.sockets))
+            seconds += connections.replay(requests, created, len(connections.sockets)).wall
         for days in itertools.batched(range(self.days), 100, strict=False):
-            self.load_partitions(connections, of_clicks, list(clicks(range(days[0], days[-1] + 1))))
-        self.load_partitions(connections, of_orders[:1] if self.is_hive else of_orders, ORDERS)
+            seconds += self.load_partitions(connections, of_clicks, list(clicks(range(days[0], days[-1] + 1))))
+        return seconds + self.load_partitions(connections, of_orders[:1] if self.is_hive else of_orders, ORDERS)
 
-    def load_partitions(self, connections: Connections, tables: list[ttypes.Table], values: list[list[str]]) -> None:
+    def load_partitions(self, connections: Connections, tables: list[ttypes.Table], values: list[list[str]]) -> float:
         def names(table: ttypes.Table) -> bytes:
             return f"{table.dbName}\x0b\x00\x03\x00\x00\x00{chr(len(table.tableName))}{table.tableName}".encode()
 
@@ -113,8 +115,10 @@ class Company:
         batches = itertools.batched((self.partition(first, each) for each in values), BATCH, strict=False)
         requests = [encode("add_partitions", [batch]) for batch in batches]
         size = len(b"....") * 3 + len("add_partitions") + len(b"...") + len(b"....") + 1
-        for table in tables:
-            connections.replay((request.replace(names(first), names(table)) for request in requests), size)
+        return sum(
+            connections.replay((request.replace(names(first), names(table)) for request in requests), size).wall
+            for table in tables
+        )
 
     def statistics(self) -> list[ttypes.SetPartitionsStatsRequest]:
         """Of two columns, in each of the 10,000 partitions of a table of orders."""

@@ -45,8 +45,8 @@ class Feature:
     title: str
     items: int | None = None
     """How many the reply's list must hold."""
-    grows: bool = False
-    """Its work grows with the scale."""
+    work: int = 1
+    """How many times its work at scale 1 it does."""
     writes: bool = False
     calls: int = 21
     reads_tables: bool = False
@@ -57,6 +57,8 @@ class Feature:
     cli: Callable[[int], list[str]] | None = None
     console: Callable[[int], list[str]] | None = None
     """The requests of a page."""
+    on_hive: list[tuple[str, Arguments]] | None = None
+    """The calls that fetch from Hive the objects that the page shows."""
 
 
 def table_features(company: Company) -> list[Feature]:
@@ -77,7 +79,7 @@ def table_features(company: Company) -> list[Feature]:
         return Feature(
             title=title,
             items=items,
-            grows=True,
+            work=company.scale,
             reads_tables=True,
             calls=4,
             glue=lambda _: ("SearchTables", {"SearchText": text}),
@@ -99,7 +101,7 @@ def table_features(company: Company) -> list[Feature]:
         Feature(
             title="List the databases",
             items=company.databases + 1,
-            grows=True,
+            work=company.scale,
             thrift=lambda _: ("get_all_databases", []),
             glue=lambda _: ("GetDatabases", {}),
             rest=lambda _: ("GET /v1/databases", None),
@@ -120,14 +122,14 @@ def table_features(company: Company) -> list[Feature]:
         Feature(
             title="get_table_meta, all tables",
             items=company.tables + others,
-            grows=True,
+            work=company.scale,
             calls=4,
             thrift=lambda _: ("get_table_meta", ["*", "*", []]),
         ),
         Feature(
             title="get_table_meta, by a pattern",
             items=1,
-            grows=True,
+            work=company.scale,
             calls=6,
             thrift=lambda _: ("get_table_meta", ["*", "*ide", []]),
         ),
@@ -149,7 +151,7 @@ def table_features(company: Company) -> list[Feature]:
 
 
 def filter_features(company: Company) -> list[Feature]:
-    def by_filter(title: str, items: int, text: str, grows: bool = False) -> Feature:
+    def by_filter(title: str, items: int, text: str, work: int = 1) -> Feature:
         """Thrift filters have no NOT. In this call, skep reads LIKE as Hive 2 and 3 do."""
 
         def sql(n: int) -> str:
@@ -163,7 +165,7 @@ def filter_features(company: Company) -> list[Feature]:
         return Feature(
             title=f"Filter: {title}",
             items=items,
-            grows=grows,
+            work=work,
             calls=8,
             thrift=lambda n: ("get_partitions_by_filter", [HOME, CLICKS, hive(n), ALL]),
             glue=lambda n: ("GetPartitions", OF_CLICKS | {"Expression": sql(n)}),
@@ -180,8 +182,8 @@ def filter_features(company: Company) -> list[Feature]:
         by_filter("IN", 3 * countries * shards, "dt = '{}' AND slot IN (11, 19, 23)"),
         by_filter("LIKE", 3 * len(SLOTS) * shards, "dt = '{}' AND country LIKE '%r'"),
         by_filter("NOT", PER_DAY - len(SLOTS) * shards, "dt = '{}' AND NOT country = 'us'"),
-        by_filter("no first key", company.days, "slot = 17 AND country = 'jp' AND shard = 12", grows=True),
-        by_filter("LIKE, no first key", company.days, "slot = 17 AND country LIKE '%p' AND shard > 13", grows=True),
+        by_filter("no first key", company.days, "slot = 17 AND country = 'jp' AND shard = 12", company.scale),
+        by_filter("LIKE, no first key", company.days, "slot = 17 AND country LIKE '%p' AND shard > 13", company.scale),
         by_filter("LIKE alone, no hit", 0, "country LIKE '%q%'"),
     ]
 
@@ -230,13 +232,13 @@ def partition_features(company: Company, lake: Path) -> list[Feature]:
         Feature(
             title="Name all partitions",
             items=PER_DAY * company.days,
-            grows=True,
+            work=company.scale,
             calls=4,
             thrift=lambda _: ("get_partition_names", [HOME, CLICKS, ALL]),
         ),
         Feature(
             title="Count by a filter",
-            grows=True,
+            work=company.scale,
             calls=4,
             thrift=lambda _: ("get_num_partitions_by_filter", [HOME, CLICKS, "slot >= 20"]),
         ),
@@ -272,18 +274,41 @@ def partition_features(company: Company, lake: Path) -> list[Feature]:
 
 
 def console_features(company: Company) -> list[Feature]:
-    def page(title: str, *targets: str, grows: bool = False) -> Feature:
-        return Feature(title=title, grows=grows, calls=8, console=lambda _: list(targets))
+    def page(title: str, targets: list[str], *on_hive: tuple[str, Arguments], work: int = 1) -> Feature:
+        return Feature(title=title, work=work, calls=8, console=lambda _: targets, on_hive=list(on_hive))
 
-    of_day = quote(f"dt = '{day(company.days - 1)}' AND slot = 17")
-    wide = f"/v1/databases/{HOME}/tables/{WIDE}"
+    def get_table(name: str) -> tuple[str, Arguments]:
+        return "get_table_req", [ttypes.GetTableRequest(HOME, name)]
+
+    of_day = f"dt = '{day(company.days - 1)}' AND slot = 17"
+    home, shown = f"/v1/databases/{HOME}", min(company.databases, 100)
+    tables = [plain_name(n) for n in range(TABLES_PER_DATABASE)]
     return [
-        page("First page", "/v1/database-summaries?limit=100", "/v1/attention?limit=6", "/v1/runs?limit=6", grows=True),
-        page("A database's page", f"/v1/databases/{HOME}", f"/v1/databases/{HOME}/table-summaries?limit=100"),
-        page("A table's page", *(CLICKS_ROUTE + part for part in ("", "/summary", "/sizes?limit=1000", "/lineage"))),
-        page("A wide table's page", wide, f"{wide}/summary"),
-        page("A page of partitions", f"{CLICKS_ROUTE}/partitions?exclude_columns=true&limit=50&filter={of_day}"),
-        page("Prometheus's scrape", "/metrics", grows=True),
+        page(
+            "First page",
+            ["/v1/database-summaries?limit=100", "/v1/attention?limit=6", "/v1/runs?limit=6"],
+            ("get_all_databases", []),
+            *(("get_all_tables", [database_name(n)]) for n in range(shown)),
+            work=shown * company.scale // company.databases,
+        ),
+        page(
+            "A database's page",
+            [home, f"{home}/table-summaries?limit=100"],
+            ("get_database", [HOME]),
+            ("get_table_objects_by_name_req", [ttypes.GetTablesRequest(HOME, tables)]),
+        ),
+        page(
+            "A table's page",
+            [CLICKS_ROUTE + part for part in ("", "/summary", "/sizes?limit=1000", "/lineage")],
+            get_table(CLICKS),
+        ),
+        page("A wide table's page", [f"{home}/tables/{WIDE}", f"{home}/tables/{WIDE}/summary"], get_table(WIDE)),
+        page(
+            "A page of partitions",
+            [f"{CLICKS_ROUTE}/partitions?exclude_columns=true&limit=50&filter={quote(of_day)}"],
+            ("get_partitions_by_filter", [HOME, CLICKS, of_day, 50]),
+        ),
+        page("Prometheus's scrape", ["/metrics"], work=company.scale),
     ]
 
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -35,7 +36,7 @@ from support.apache_hive import ApacheHive
 from support.loopback import safe_environment
 from support.skep import Skep
 from upheavals import UPHEAVALS, Waits, bystanders
-from wire import Connections, encode, expect
+from wire import Arguments, Connections, encode, expect
 
 HIVE = "hive4"  # the faster of the two in nearly every row of the Thrift section
 FASTER_THAN_HIVE = 5
@@ -51,7 +52,8 @@ START_UP = "Start, and get a table"
 class Measure:
     seconds: float
     floor: float
-    grows: bool
+    work: int = 1
+    """How many times its work at scale 1 it did."""
 
 
 @dataclass
@@ -83,6 +85,13 @@ def seconds_of(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def read_into_page_cache(file: Path) -> None:
+    """Hive's catalog is all in PostgreSQL's memory. Without this, skep's first calls would time the disk."""
+    with file.open("rb") as opened:
+        while opened.read(1 << 20):
+            pass
+
+
 class Session:
     """One loaded server, and what has been measured on it."""
 
@@ -97,10 +106,7 @@ class Session:
         self.results.measures[title, interface] = measure
         report.progress(f"{title}, {interface}: {report.duration(measure.seconds)}")
 
-    def over_thrift(self, connections: Connections, feature: Feature) -> Cost:
-        assert feature.thrift
-        method = feature.thrift(0)[0]
-        calls = [feature.thrift(n)[1] for n in range(feature.calls)]
+    def over_thrift(self, connections: Connections, feature: Feature, method: str, calls: list[Arguments]) -> Cost:
         passes = HIVE_WARM_UPS + 1 if isinstance(self.server, ApacheHive) and not feature.writes else 1
 
         def is_right(result: Any) -> bool:
@@ -115,19 +121,23 @@ class Session:
         return median_cost(costs[1:])
 
     def costs(self, connections: Connections, feature: Feature) -> Iterator[tuple[str, Cost]]:
-        if feature.thrift:
-            yield THRIFT, self.over_thrift(connections, feature)
+        if thrift := feature.thrift:
+            calls = [thrift(n)[1] for n in range(feature.calls)]
+            yield THRIFT, self.over_thrift(connections, feature, thrift(0)[0], calls)
         if not isinstance(skep := self.server, Skep):
+            if page := feature.on_hive:
+                each = (self.over_thrift(connections, feature, method, [sent] * feature.calls) for method, sent in page)
+                yield CONSOLE, sum(each, NOTHING)
             return
         with Http(skep.http_port) as http:
             if glue := feature.glue:
                 yield GLUE, self.over_http(feature, lambda n: http.glue(*glue(n)))
             if rest := feature.rest:
                 yield REST, self.over_http(feature, lambda n: http.rest(*rest(n)))
-            if page := feature.console:
+            if targets := feature.console:
 
                 def load(n: int) -> tuple[Cost, None]:
-                    return sum((http.send("GET", target)[0] for target in page(n)), NOTHING), None
+                    return sum((http.send("GET", target)[0] for target in targets(n)), NOTHING), None
 
                 yield CONSOLE, self.over_http(feature, load)
         if cli := feature.cli:
@@ -150,16 +160,18 @@ class Session:
             ]
             cost = sum(writes, NOTHING)
             floor = sum(self.machine.floor(each, writes=True) for each in writes)
-            self.record(f"Set statistics of {len(ORDERS):,} partitions", THRIFT, Measure(cost.seconds, floor, False))
+            self.record(f"Set statistics of {len(ORDERS):,} partitions", THRIFT, Measure(cost.seconds, floor))
             if isinstance(self.server, ApacheHive):
                 self.server.analyze()
+            else:
+                read_into_page_cache(self.server.data / "skep.db")
             os.sync()
         for feature in features(self.company, lake):
             with Connections(self.server.thrift_port) as connections, self.excusing_hive(feature.title):
                 for interface, cost in self.costs(connections, feature) if self.wants(feature.title) else ():
                     floor = self.machine.floor(cost, feature.writes, definitions * feature.reads_tables)
                     floor += starting * (interface == CLI)
-                    self.record(feature.title, interface, Measure(cost.seconds, floor, feature.grows))
+                    self.record(feature.title, interface, Measure(cost.seconds, floor, feature.work))
 
     @contextmanager
     def excusing_hive(self, title: str) -> Iterator[None]:
@@ -173,7 +185,7 @@ class Session:
 
     def time_start_up(self) -> None:
         seconds = time_restart(self.server, "spare", HOME)
-        self.record(START_UP, THRIFT, Measure(seconds, self.machine.floors.round_trip, False))
+        self.record(START_UP, THRIFT, Measure(seconds, self.machine.floors.round_trip))
 
     def time_upheavals(self) -> None:
         for upheaval in UPHEAVALS:
@@ -184,7 +196,8 @@ class Session:
                     if upheaval is UPHEAVALS[-1] and isinstance(self.server, Skep):
                         time.sleep(SWEEP_SECONDS)  # the partitions of both drops are deleted afterwards
             self.results.waits[upheaval.title] = waits
-            self.record(upheaval.title, THRIFT, Measure(cost.seconds, self.machine.floor(cost, True), upheaval.grows))
+            work = self.company.scale if upheaval.grows else 1
+            self.record(upheaval.title, THRIFT, Measure(cost.seconds, self.machine.floor(cost, True), work))
 
     def time_backup(self, skep: Skep) -> None:
         copy = skep.root / "copy.db"
@@ -194,7 +207,7 @@ class Session:
         with bystanders(skep.thrift_port, self.company) as self.results.waits["Back up"]:
             cost, _ = time_command(skep, "backup", str(copy))
         copy.unlink()
-        self.record("Back up", CLI, Measure(cost.seconds, floor, True))
+        self.record("Back up", CLI, Measure(cost.seconds, floor, self.company.scale))
 
     def time_import(self) -> None:
         """From this server into a new skep. The floor is moving each partition out, and in again."""
@@ -207,11 +220,11 @@ class Session:
                 copied = client.get_num_partitions_by_filter(HOME, CLICKS, "")
             expect(copied == PER_DAY * self.company.days, "every partition in the copy")
         shutil.rmtree(copy.root)
-        self.record(IMPORT, CLI, Measure(cost.seconds, self.machine.floor(Cost(0, size), True), True))
+        self.record(IMPORT, CLI, Measure(cost.seconds, self.machine.floor(Cost(0, size), True), self.company.scale))
 
     def run(self, lake: Path) -> Results:
         self.time_features(lake)
-        if self.wants(IMPORT):
+        if isinstance(self.server, Skep) and self.wants(IMPORT):
             self.time_import()
         if self.wants(START_UP):
             self.time_start_up()
@@ -223,30 +236,32 @@ class Session:
 
 
 def measure(settings: Settings, machine: Machine, name: str, scale: int) -> Results:
-    folder = settings.folder / f"{name}-{scale}"
-    folder.mkdir()
+    folder = Path(tempfile.mkdtemp(prefix=f"{name}-{scale}-", dir=settings.folder))
     company = Company(scale, folder / "elsewhere", is_hive=name != SKEP)
     with metastore(name, folder / name, folder / "lake") as server:
         with report.step(f"{name}: load scale {scale}"), Connections(server.thrift_port, 2) as connections:
-            company.load(connections)
-        return Session(settings, machine, server, company).run(folder / "lake")
+            loading = company.load(connections)
+        results = Session(settings, machine, server, company).run(folder / "lake")
+    if name != SKEP:
+        results.measures[IMPORT, CLI] = Measure(loading, 0)
+    return results
 
 
-def ranked_rows(small: Results, large: Results, hive: Results, scale: int) -> list[list[str]]:
+def ranked_rows(small: Results, large: Results, hive: Results) -> list[list[str]]:
     rows = []
     for (title, interface), few in small.measures.items():
-        many, work = large.measures[title, interface], scale if few.grows else 1
+        many = large.measures[title, interface]
         peer = hive.measures.get((title, THRIFT)) or hive.measures.get((title, interface))
         distances = [
             min(
                 ours.seconds / (ABOVE_FLOOR * ours.floor),
-                ours.seconds * FASTER_THAN_HIVE / (peer.seconds * factor) if peer else float("inf"),
+                ours.seconds * FASTER_THAN_HIVE / (peer.seconds * ours.work) if peer else float("inf"),
             )
-            for ours, factor in ((few, 1), (many, work))
+            for ours in (few, many)
         ]
-        growth = many.seconds / few.seconds / work
+        growth = many.seconds / few.seconds / many.work
         cells = [
-            *(title + " †" * few.grows, interface),
+            *(title + " †" * (many.work > 1), interface),
             *map(report.duration, (peer.seconds if peer else None, few.seconds, many.seconds, many.floor)),
             *(report.times(growth), f"{max(distances):.2f}"),
             report.verdict(max(distances) <= 1) + ", **grows**" * (growth > MOST_GROWTH),
@@ -267,7 +282,7 @@ def run(settings: Settings) -> None:
     sizes = [f"{TITLES[HIVE]}, small", "skep, small", "skep, large"]
     report.table(
         ["Feature", "Through", *sizes, "Floor, large", "Growth", "Distance", "Verdict"],
-        ranked_rows(small, large, hive, settings.scale),
+        ranked_rows(small, large, hive),
     )
 
     def shown(waits: Waits | None) -> str:
