@@ -77,6 +77,8 @@ bool restore_from_backup(Invocation *invocation)
     print_line("Restored %s to %s.", contents_text(arena, &report), folder);
     if (replaced)
         print_line("The former state is kept in %s.", replaced);
+    else if (!option_is_set(invocation, "data"))
+        print_line("That folder held no catalog. If your server has another, restore again with --data.");
     print_line("Start the server, and run `skep reconcile` to list the tables that skep has written since the backup.");
     return true;
 }

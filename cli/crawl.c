@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/crawl_report.h"
 #include "cli/output.h"
+#include "cli/run_names.h"
 #include "cli/waiting.h"
 #include "crawler/definition.h"
 
@@ -102,9 +103,10 @@ static bool run_crawl(Invocation *invocation)
 
 static bool run_crawl_report(Invocation *invocation)
 {
+    const char *id;
     json_t *reply;
-    if (!client_call(invocation, "GET", rest_path(invocation->arena, "crawls", argument_at(invocation, 0)), NULL,
-                     &reply))
+    if (!argument_run(invocation, argument_at(invocation, 0), &id) ||
+        !client_call(invocation, "GET", rest_path(invocation->arena, "crawls", id), NULL, &reply))
         return false;
     const json_t *crawl = json_object_get(reply, "Crawl");
     if (invocation->json || (!option_is_set(invocation, "log") && json_object_get(crawl, "Report"))) {
@@ -213,8 +215,8 @@ const Command crawlers_command = {
 
 const Command crawl_report_command = {
     .name = "crawl-report",
-    .arguments = "CRAWL",
-    .summary = "Show what an earlier crawl found",
+    .arguments = "CRAWL|CRAWLER",
+    .summary = "Show what an earlier crawl, or a crawler's latest, found",
     .example = "skep crawl-report 12",
     .options = (const Option[]){{"log", NULL, "Show its log instead", NULL}, {0}},
     .run = run_crawl_report,

@@ -65,6 +65,9 @@ static const char *hint_for_job(Invocation *invocation, const char *name)
         return NULL;
     if (g_file_test(name, G_FILE_TEST_IS_REGULAR))
         return text_concat(arena, "That is a file: `skep apply ", name, "` defines its jobs, which then run by name.");
+    json_t *reply;
+    if (client_call(invocation, "GET", rest_path(arena, "crawlers", name), NULL, &reply))
+        return text_concat(arena, "That is a crawler: `skep crawl --crawler ", name, "` runs it.");
     return closest ? text_concat(arena, "Did you mean ", closest, "?")
                    : "`skep apply FILE` defines jobs, and `skep jobs` lists them.";
 }

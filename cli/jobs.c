@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/crawl_report.h"
 #include "cli/output.h"
+#include "cli/run_names.h"
 #include "cli/run_report.h"
 #include "crawler/crawlers.h"
 #include "pipeline/runs.h"
@@ -78,18 +79,13 @@ static bool run_runs(Invocation *invocation)
     return true;
 }
 
-/* A job's name stands for its latest run. */
-static bool fetch_run(Invocation *invocation, const char *id, const json_t **run)
+static bool fetch_run(Invocation *invocation, const json_t **run)
 {
     Arena *arena = invocation->arena;
+    const char *id;
     json_t *reply;
-    if (id[strspn(id, G_CSET_DIGITS)]) {
-        const char *job = id;
-        if (!client_list(invocation, rest_path(arena, "jobs", job, "runs"), "JobRuns", 1, &reply))
-            return false;
-        if (!(id = member_text(json_array_get(json_object_get(reply, "JobRuns"), 0), "Id")))
-            return fail(invocation->error, ERROR_NOT_FOUND, "job '%s' has not run", job);
-    }
+    if (!argument_run(invocation, argument_at(invocation, 0), &id))
+        return false;
     bool waits = option_is_set(invocation, "wait");
     const char *path = rest_query(arena, rest_path(arena, "runs", id), "wait", waits ? "5" : NULL);
     do {
@@ -122,7 +118,7 @@ static bool print_report_of_crawl(Invocation *invocation, const char *id)
 static bool run_report(Invocation *invocation)
 {
     const json_t *run;
-    if (!fetch_run(invocation, argument_at(invocation, 0), &run))
+    if (!fetch_run(invocation, &run))
         return false;
     if (invocation->json)
         return print_json(run);
@@ -141,9 +137,10 @@ static bool run_report(Invocation *invocation)
 
 static bool stop_run(Invocation *invocation)
 {
-    const char *id = argument_at(invocation, 0);
+    const char *id;
     json_t *reply;
-    if (!client_call(invocation, "POST", rest_path(invocation->arena, "runs", id, "stop"), NULL, &reply))
+    if (!argument_run(invocation, argument_at(invocation, 0), &id) ||
+        !client_call(invocation, "POST", rest_path(invocation->arena, "runs", id, "stop"), NULL, &reply))
         return false;
     if (invocation->json)
         return print_json(reply);
@@ -239,8 +236,8 @@ const Command run_report_command = {
 
 const Command stop_command = {
     .name = "stop",
-    .arguments = "RUN",
-    .summary = "Stop a run",
+    .arguments = "RUN|JOB",
+    .summary = "Stop a run, or a job's latest",
     .example = "skep stop 12",
     .run = stop_run,
 };

@@ -74,6 +74,9 @@ static bool run_job(Invocation *invocation)
     if (!option_pairs(invocation, "arg", &given) || !option_number(invocation, "timeout", 1, INT32_MAX, &minutes))
         return false;
     const char *bookmark = option_value(invocation, "bookmark");
+    if (bookmark && !g_strv_contains((const char *[]){"enable", "disable", "pause", NULL}, bookmark))
+        return fail(invocation->error, ERROR_INVALID_ARGUMENT, "--bookmark is enable, disable or pause, not '%.100s'",
+                    bookmark);
     json_t *arguments = json_pack(
         "{ss* ss* ss*}", "--job-bookmark-option", bookmark ? text_concat(arena, "job-bookmark-", bookmark) : NULL,
         "--job-bookmark-from", option_value(invocation, "from"), "--job-bookmark-to", option_value(invocation, "to"));

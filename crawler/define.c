@@ -49,7 +49,7 @@ static const char *advice_for(Arena *arena, const char *witness)
     for (size_t i = 0; i < G_N_ELEMENTS(advice); i++)
         if (g_regex_match_simple(advice[i].key, value, 0, 0))
             return advice[i].value;
-    return " (engines parse numbers only as -1234.5, and dates as 2024-03-01)";
+    return " (engines parse numbers only as -1234.5, and dates as 2024-03-01; a job's SQL can convert others)";
 }
 
 static const char *reason_for(Arena *arena, const Merge *merge, const MergedColumn *column)

@@ -2,6 +2,7 @@
 #include "crawler/formats/csv_numbers.h"
 
 #include "crawler/formats/readers.h"
+#include "crawler/formats/values.h"
 
 #include <glib.h>
 
@@ -29,14 +30,14 @@ static bool is_spelled(Bytes field, char thousands, char decimal)
 
 void numbers_observe(Numbers *numbers, Bytes field, size_t line)
 {
-    if (numbers->ruled_out == NO_SPELLING || !field.size)
+    if (numbers->ruled_out == NO_SPELLING || count_digits(field.data, field.data + field.size) == field.size)
         return;
-    if (count_digits(field.data, field.data + field.size) == field.size)
+    unsigned ruled_out = field.size > LONGEST_NUMBER ? NO_SPELLING
+                                                     : (is_spelled(field, ',', '.') ? 0 : DECIMAL_POINT) |
+                                                           (is_spelled(field, '.', ',') ? 0 : DECIMAL_COMMA);
+    if (ruled_out == NO_SPELLING && value_is_null_word(field))
         return;
-    if (field.size > LONGEST_NUMBER || !is_spelled(field, ',', '.'))
-        numbers->ruled_out |= DECIMAL_POINT;
-    if (field.size > LONGEST_NUMBER || !is_spelled(field, '.', ','))
-        numbers->ruled_out |= DECIMAL_COMMA;
+    numbers->ruled_out |= ruled_out;
     bool comma = memchr(field.data, ',', field.size), point = memchr(field.data, '.', field.size);
     if (!numbers->has_comma && (comma || (point && !numbers->has_point))) {
         numbers->example = field;

@@ -65,6 +65,17 @@ void session_raise(Session *session, const Error *error)
     g_mutex_unlock(&session->lock);
 }
 
+/* DuckDB lists every overload of a function, and an operator has dozens. */
+static void cut_long_list_of_candidates(char *text)
+{
+    enum { MOST_CANDIDATES = 5 };
+    char *list = strstr(text, "\n\tCandidate functions:"), *line = list;
+    for (int count = 0; line && count <= MOST_CANDIDATES; count++)
+        line = strstr(line + 1, "\n\t");
+    if (line)
+        *list = '\0';
+}
+
 /* Keeps the cause, on one line, without the excerpt of SQL that DuckDB appends: that is mostly skep's own. */
 static bool fail_as_duckdb(Session *session, const char *message)
 {
@@ -84,7 +95,8 @@ static bool fail_as_duckdb(Session *session, const char *message)
     if (text_starts_with(text, "Missing Extension Error") || strstr(text, "\nINSTALL "))
         return fail(error, ERROR_REFUSED, "a job's SQL may read nothing but its sources, and load no extension. %.*s",
                     (int)strcspn(text, "\n"), text);
-    g_strdelimit(text, "\r\n", ' ');
+    cut_long_list_of_candidates(text);
+    g_strdelimit(text, "\r\n\t", ' ');
     if (text_starts_with(text, "Permission Error"))
         return fail(error, ERROR_REFUSED, "a job's SQL may read nothing but its sources. %s", text);
     return fail(error, text_starts_with(text, "IO Error") ? ERROR_IO : ERROR_INVALID_ARGUMENT, "%s", text);

@@ -206,6 +206,7 @@ def test_a_plan_shows_a_rename_where_files_do_not_notice_it(skep, db, format):
     ("rows", "message"),
     [
         ("1;7\n2;1,5\n3;\n4;-1.234,25", "has decimal commas in 'total', such as '1,5' on line 3"),
+        ("1;-\n2;1,5\n3;NULL", "has decimal commas in 'total'"),
         ("1;1,250\n2;1,250,000.5", "has commas between thousands in 'total', such as '1,250' on line 2"),
         ("1;1,250\n2;3,100", "has commas that may mark decimals or thousands in 'total'"),
         ("1.200;1,5\n7;2", "so the points in 'id', such as '1.200' on line 2, may mark thousands"),
@@ -228,7 +229,8 @@ def test_a_job_on_decimal_commas_is_led_to_the_right_sum(skep, db):
         return said(skep.cli("run", f"{db}_clean", "--dry-run", check=False))
 
     for value in ("sum(total)", "total * 2", "total > 1"):
-        assert remedy in dry_run(value)
+        message = dry_run(value)
+        assert remedy in message and "TINYINT" not in message
     for value in ("total::DOUBLE", "total::DECIMAL(9, 2)"):
         assert "a number has a comma" in dry_run(value)
     assert "1001.75" in dry_run(f"sum({remedy.replace('(x', '(total')})")
@@ -300,3 +302,22 @@ def test_nothing_mistyped_or_failed_passes_for_nothing_to_show(skep, db, job):
     assert "Nothing to do" not in skep.cli("compact", f"{db}.orders", check=False).stdout
     [crawl] = json.loads(skep.cli("runs", db, "--json").stdout)["JobRuns"]
     assert "1 table created" in skep.cli("run-report", crawl["Id"]).stdout
+
+
+def test_a_name_stands_for_its_latest_run(skep, db, job):
+    crawler = f"crawlers: [{{name: {db}_c, database: {db}, targets: [{skep.lake / db}]}}]\n"
+    skep.cli("apply", "-", input=crawler + job)
+    assert f"`skep crawl --crawler {db}_c`" in refusal(skep, "run", f"{db}_c")
+    assert "has not run" in refusal(skep, "crawl-report", f"{db}_c")
+    skep.cli("crawl", "--crawler", f"{db}_c")
+    for command in ("crawl-report", "run-report"):
+        assert f"unchanged {db}.orders" in skep.cli(command, f"{db}_c").stdout
+    assert "enable, disable or pause" in refusal(skep, "run", f"{db}_clean", "--bookmark", "off")
+    run = json.loads(skep.cli("run", f"{db}_clean", "--json").stdout)["Id"]
+    assert f"run {run} is not running" in refusal(skep, "stop", f"{db}_clean")
+    assert "no job or crawler" in refusal(skep, "stop", "nothing_like_it")
+
+
+def test_a_restore_into_a_new_folder_by_default_says_so(skep, tmp_path):
+    skep.cli("backup", tmp_path / "catalog.db")
+    assert "restore again with --data" in skep.cli("restore", "catalog.db", cwd=tmp_path).stdout
