@@ -189,12 +189,11 @@ static void observe_record(Scan *scan, const CsvRecord *record)
             sample->format.hive_nulls = true;
             continue;
         }
-        numbers_observe(&scan->numbers[i], field, record->line);
-        if (type->kind != TYPE_STRING) {
-            TypeKind kind = value_kind(field);
-            sample->format.iso_timestamps |= kind == TYPE_TIMESTAMP && value_is_iso_timestamp(field);
-            value_observe(scan->arena, type, kind, field, record->line);
-        }
+        TypeKind kind = type->kind == TYPE_STRING ? TYPE_STRING : value_kind(field);
+        sample->format.iso_timestamps |= kind == TYPE_TIMESTAMP && value_is_iso_timestamp(field);
+        value_observe(scan->arena, type, kind, field, record->line);
+        if (numbers_may_learn(&scan->numbers[i], kind))
+            numbers_observe(&scan->numbers[i], field, record->line);
     }
 }
 

@@ -6,7 +6,6 @@
 
 #include <glib.h>
 
-enum { DECIMAL_POINT = 1, DECIMAL_COMMA = 2, NO_SPELLING = DECIMAL_POINT | DECIMAL_COMMA };
 enum { GROUP = 3, LONGEST_NUMBER = 40, MOST_NAMED = 5 };
 
 static size_t count_digits(const char *at, const char *end)
@@ -30,7 +29,7 @@ static bool is_spelled(Bytes field, char thousands, char decimal)
 
 void numbers_observe(Numbers *numbers, Bytes field, size_t line)
 {
-    if (numbers->ruled_out == NO_SPELLING || count_digits(field.data, field.data + field.size) == field.size)
+    if (count_digits(field.data, field.data + field.size) == field.size)
         return;
     unsigned ruled_out = field.size > LONGEST_NUMBER ? NO_SPELLING
                                                      : (is_spelled(field, ',', '.') ? 0 : DECIMAL_POINT) |

@@ -4,6 +4,8 @@
 
 #include "crawler/formats/sample.h"
 
+enum { DECIMAL_POINT = 1, DECIMAL_COMMA = 2, NO_SPELLING = DECIMAL_POINT | DECIMAL_COMMA };
+
 /* What one column's values have in common. It starts zeroed. */
 typedef struct {
     unsigned ruled_out; /* the spellings that some value does not have */
@@ -11,6 +13,12 @@ typedef struct {
     size_t line;
     bool has_comma, has_point;
 } Numbers;
+
+/* Spares ordinary columns the work: a whole number has every spelling, and one plain fraction tells as much as many. */
+static inline bool numbers_may_learn(const Numbers *numbers, TypeKind kind)
+{
+    return kind == TYPE_DOUBLE ? !numbers->ruled_out : !type_is_integer(kind) && numbers->ruled_out != NO_SPELLING;
+}
 
 /* The field must last as long as `numbers`. */
 void numbers_observe(Numbers *numbers, Bytes field, size_t line);
