@@ -1,7 +1,8 @@
-/* Rows of `kept_folders`. catalog/folders/claims.c reads them. */
+/* Rows of `kept_folders`, which catalog/folders/claims.c reads, and of `borrowed_folders`. */
 #include "catalog/folders/kept_folders.h"
 
 #include "catalog/internal.h"
+#include "catalog/objects/table_rows.h"
 #include "catalog/partitions/former_homes.h"
 #include "catalog/partitions/partition_rows.h"
 
@@ -41,44 +42,94 @@ static bool lies_in_managed_folder(Context *context, const char *place, LastPare
     return last->is_managed;
 }
 
-static bool is_exposed(Context *context, const Table *table, const char *place, LastParent *last)
+static bool lies_outside(const Table *table, const char *place)
 {
-    return !text_is_empty(place) && !(table->place && place_holds(table->place, place)) &&
-           lies_in_managed_folder(context, place, last);
+    return !text_is_empty(place) && !(table->place && place_holds(table->place, place));
 }
 
-bool kept_folders_find(Context *context, const Table *table, Strings *places)
+/* An import keeps the times, and numbers the tables by name. */
+static bool is_older(const Table *a, const Table *b)
+{
+    return a->create_time != b->create_time ? a->create_time < b->create_time : a->id < b->id;
+}
+
+/* In a partitioned table's folder, only those of its partitions hold its files. */
+static bool has_files_at(Context *context, const Table *table, const char *top, const char *place)
+{
+    if (!table->partition_keys.count || !text_equal(top, table->place) || text_equal(top, place))
+        return true;
+    return sql_number(context,
+                      "SELECT 1 FROM partitions WHERE table_id = ?1 AND name = rtrim(?2, '/') UNION ALL "
+                      "SELECT 1 FROM partitions WHERE place = ?3 AND +table_id = ?1",
+                      table->id, place + strlen(top), place);
+}
+
+/* Those in `top`, which is the folder of the table or of one of its partitions. */
+static void find_borrowed(Context *context, const Table *table, const char *top, KeptFolders *kept)
+{
+    g_autoptr(Query) rows = sql(
+        context,
+        "SELECT id, definition, place FROM tables WHERE place >= ?1 AND place < ?2 AND id != ?3 AND "
+        "+type = 'MANAGED_TABLE' UNION ALL "
+        "SELECT t.id, NULL, p.place FROM partitions p CROSS JOIN tables t ON t.id = table_id WHERE p.place >= ?1 AND "
+        "p.place < ?2 AND +table_id != ?3 AND type = 'MANAGED_TABLE' AND instr(p.place, t.place) IS NOT 1",
+        top, text_concat(context->arena, top, "\xff"), table->id);
+    while (sql_next(rows)) {
+        const Table *other = sql_bytes(rows, 1).size ? table_of_row(rows) : NULL;
+        const char *place = sql_text(rows, 2);
+        if (other && table_home(context, other) ? text_equal(place, top) && is_older(table, other)
+                                                : has_files_at(context, table, top, place))
+            *list_add(context->arena, &kept->borrowed) = (BorrowedFolder){sql_int(rows, 0), place};
+    }
+}
+
+bool kept_folders_find(Context *context, const Table *table, KeptFolders *kept)
 {
     LastParent last = {0};
     if (table->place && (lies_in_managed_folder(context, table->place, &last) ||
                          sql_number(context, "SELECT 1 FROM databases WHERE place = ?", table->place)))
-        *list_add(context->arena, places) = table->place;
+        *list_add(context->arena, &kept->places) = table->place;
+    if (!text_is_empty(table->place))
+        find_borrowed(context, table, table->place, kept);
     g_autoptr(Query) rows = partitions_elsewhere(context, table);
-    while (sql_next(rows))
-        if (is_exposed(context, table, sql_peek_text(rows, 1), &last))
-            *list_add(context->arena, places) = sql_text(rows, 1);
+    while (sql_next(rows)) {
+        const char *place = sql_peek_text(rows, 1);
+        if (!lies_outside(table, place))
+            continue;
+        if (lies_in_managed_folder(context, place, &last))
+            *list_add(context->arena, &kept->places) = sql_text(rows, 1);
+        find_borrowed(context, table, place, kept);
+    }
     return true;
 }
 
-static void keep(Context *context, const char *place)
+/* A borrower may have been dropped since the plan was made. */
+void kept_folders_add(Context *context, KeptFolders kept)
 {
-    sql_run(context, "INSERT OR IGNORE INTO kept_folders VALUES (?)", place);
-}
-
-void kept_folders_add(Context *context, Strings places)
-{
-    EACH (place, places)
-        keep(context, *place);
+    EACH (place, kept.places)
+        sql_run(context, "INSERT OR IGNORE INTO kept_folders VALUES (?)", *place);
+    EACH (folder, kept.borrowed)
+        sql_run(context, "INSERT OR IGNORE INTO borrowed_folders SELECT id, ? FROM tables WHERE id = ?", folder->place,
+                folder->table_id);
 }
 
 void kept_folders_add_partitions(Context *context, const Table *table, Strings names)
 {
     LastParent last = {0};
+    KeptFolders kept = {0};
     EACH (name, names) {
         const char *place = partition_stored_place(context, table, *name);
-        if (is_exposed(context, table, place, &last))
-            keep(context, place);
+        if (lies_outside(table, place) && lies_in_managed_folder(context, place, &last))
+            *list_add(context->arena, &kept.places) = place;
+        if (!text_is_empty(place))
+            find_borrowed(context, table, place, &kept);
     }
+    kept_folders_add(context, kept);
+}
+
+bool folder_is_borrowed(Context *context, const Table *table, const char *place)
+{
+    return sql_number(context, "SELECT 1 FROM borrowed_folders WHERE table_id = ? AND place = ?", table->id, place);
 }
 
 void kept_folders_release(Context *context, const Table *table)
@@ -89,10 +140,13 @@ void kept_folders_release(Context *context, const Table *table)
                 "partitions WHERE table_id = ?3 AND name = rtrim(substr(kept.place, length(?1) + 1), '/')) OR "
                 "EXISTS (SELECT 1 FROM partitions p WHERE p.place = kept.place AND +table_id = ?3))",
                 table->place, text_concat(context->arena, table->place, "\xff"), table->id);
+    sql_run(context, "INSERT OR IGNORE INTO kept_folders SELECT place FROM borrowed_folders WHERE table_id = ?",
+            table->id);
 }
 
 void kept_folders_follow_move(Context *context, const char *from, const char *to)
 {
+    sql_run(context, "UPDATE OR REPLACE borrowed_folders SET place = ? WHERE place = ?", to, from);
     sql_run(context,
             "UPDATE OR REPLACE kept_folders SET place = ?3 || substr(place, length(?1) + 1) WHERE place > ?1 AND "
             "place < ?2",

@@ -167,7 +167,7 @@ static bool spare_external_tables(Context *context, Tables tables, FolderWork *w
 }
 
 static bool plan_drop(Context *context, const Database *database, DropDatabaseOptions options, Tables *tables,
-                      FolderWork *work, Strings *kept)
+                      FolderWork *work, KeptFolders *kept)
 {
     g_autoptr(Query) rows =
         sql(context, "SELECT id, definition FROM tables WHERE database = ? ORDER BY name", database->name);
@@ -192,7 +192,8 @@ static bool plan_drop(Context *context, const Database *database, DropDatabaseOp
     return folder_work_delete(context, work, (FolderJob){.folder = folder});
 }
 
-static bool commit_drop(Context *context, Database *database, Tables tables, Strings kept, DropDatabaseOptions options)
+static bool commit_drop(Context *context, Database *database, Tables tables, KeptFolders kept,
+                        DropDatabaseOptions options)
 {
     if (!functions_leave_database(context, database->name, options.cascade))
         return false;
@@ -208,7 +209,7 @@ static bool drop_leased(Context *context, const char *name, DropDatabaseOptions 
 {
     Database *database;
     Tables tables = {0};
-    Strings kept = {0};
+    KeptFolders kept = {0};
     FolderWork work = {0};
     if (!database_get(context, name, &database))
         return false;

@@ -124,12 +124,14 @@ const char *table_home(Context *context, const Table *table)
 
 bool table_plan_deletion(Context *context, const Table *table, FolderWork *work)
 {
-    if (!folder_work_delete(context, work,
+    if (!folder_is_borrowed(context, table, table->place) &&
+        !folder_work_delete(context, work,
                             (FolderJob){.folder = {.place = table->place, .home = table_home(context, table)}}))
         return false;
     g_autoptr(Query) rows = partitions_elsewhere(context, table);
     while (sql_next(rows))
         if ((!table->place || !place_holds(table->place, sql_peek_text(rows, 1))) &&
+            !folder_is_borrowed(context, table, sql_peek_text(rows, 1)) &&
             !folder_work_delete(context, work, (FolderJob){.folder = {.place = sql_text(rows, 1)}}))
             return false;
     return true;

@@ -91,7 +91,7 @@ bool table_create_dry_run(Context *context, Table *table)
     return rules_name(context, "table", &table->name) && complete(context, table);
 }
 
-static bool commit_drop(Context *context, Table *table, bool deletes_files, Strings kept)
+static bool commit_drop(Context *context, Table *table, bool deletes_files, KeptFolders kept)
 {
     kept_folders_add(context, kept);
     table_row_delete(context, table, deletes_files);
@@ -105,7 +105,7 @@ static bool drop_leased(Context *context, const char *database, const char *name
     if (!READING(context, table_get(context, database, name, &table) && commit_require_published(context, table, NULL)))
         return false;
     bool deletes_files = delete_data && table->managed && context->rules == RULES_HIVE;
-    Strings kept = {0};
+    KeptFolders kept = {0};
     return READING(context, deletes_files ? table_plan_deletion(context, table, &work)
                                           : kept_folders_find(context, table, &kept)) &&
            WRITING_WITH_FOLDERS(context, &work, (Strings){0}, commit_drop(context, table, deletes_files, kept));

@@ -124,6 +124,49 @@ def test_a_managed_tables_own_rows_go_with_it_whoever_once_read_them(client, db,
     assert not (home / "t").exists()
 
 
+@pytest.mark.parametrize("cascades", [False, True])
+def test_files_that_a_managed_table_was_laid_over_outlive_both_tables(skep, client, db, home, cascades):
+    """Clients cascade table by table, here with the external ones first."""
+    lake = skep.lake / db
+    keyed, days = table(db, "keyed", keys="p:string"), external_table(db, "days", lake / "days", keys="p:string")
+    for each in (
+        external_table(db, "first", home / "later"),
+        table(db, "later"),
+        table(db, "placed", sd__location=f"{lake}/twin"),
+        external_table(db, "twin", lake / "twin"),
+        external_table(db, "outer", lake / "outer"),
+        table(db, "inner", sd__location=f"{lake}/outer/inner"),
+        keyed,
+        days,
+    ):
+        client.create_table(each)
+    client.add_partitions([partition(days, value) for value in "ab"])
+    client.add_partitions([partition(keyed, value, sd__location=f"{lake}/days/p={value}") for value in "abc"])
+    theirs = [put(home / "later"), *(put(lake / name) for name in ("twin", "outer/inner", "days/p=a", "days/p=b"))]
+    own = [put(home / "keyed"), put(lake / "days/p=c")]
+    client.drop_partition(db, "days", ["a"], True)
+    for name in "first", "twin", "outer", "days":
+        client.drop_table(db, name, True)
+    for name in () if cascades else client.get_all_tables(db):
+        client.drop_table(db, name, True)
+    client.drop_database(db, True, True)
+    assert [file for file in theirs + own if file.exists()] == theirs
+
+
+@pytest.mark.parametrize("ending", ["truncate", "rename"])
+def test_a_table_that_was_laid_over_files_may_still_empty_or_move_them(client, db, home, ending):
+    client.create_table(external_table(db, "first", home / "t"))
+    client.create_table(table(db))
+    put(home / "t")
+    client.drop_table(db, "first", True)
+    if ending == "truncate":
+        client.truncate_table(db, "t", None)
+    else:
+        client.alter_table(db, "t", changed(client.get_table(db, "t"), tableName="moved"))
+        client.drop_table(db, "moved", True)
+    assert list(home.rglob("data")) == ([] if ending == "truncate" else [home / "moved/data"])
+
+
 def test_the_warehouse_outlives_a_database_or_table_placed_on_it(private_skep):
     client = private_skep.thrift()
     client.create_table(table("default", "bystander"))
