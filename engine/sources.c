@@ -121,6 +121,8 @@ typedef struct {
     PlanSource *plan;
     SourceReport *report;
     SourceAdvance advance;
+    Slots taken;   /* with the files to read */
+    Arena scratch; /* for what is needed only while one slot is compared with the bookmark */
 } Reading;
 
 static void warn(const Reading *reading, const char *text)
@@ -376,19 +378,34 @@ static bool find_bookmark(Reading *reading)
                orphan->source, wanted->table_name);
 }
 
-static void take(const Reading *reading, const Slot *slot, SlotFiles files)
+static void take(Reading *reading, const Slot *slot, SlotFiles files)
 {
-    Arena *arena = reading->context->arena;
     SourceReport *report = reading->report;
     report->partitions += files.count > 0 && *slot->name;
     report->files += (int64_t)files.count;
     report->bytes += slot_files_bytes(files);
-    EACH (file, files) {
-        InputFile *input = list_add(arena, &reading->plan->files);
-        *input = slot_input(arena, slot, file);
-        if (reading->request->dry_run && report->paths.count < PATHS_SHOWN)
-            *list_add(arena, &report->paths) = input->path;
-    }
+    Slot *taken = list_add(reading->context->arena, &reading->taken);
+    *taken = *slot;
+    taken->files = files;
+}
+
+/* All at once, since there may be millions, and a list that grows takes twice its size. */
+static void plan_taken(const Reading *reading)
+{
+    Arena *arena = reading->context->arena;
+    InputFiles *inputs = &reading->plan->files;
+    inputs->items = arena_array(arena, InputFile, (size_t)reading->report->files);
+    EACH (slot, reading->taken)
+        EACH (file, slot->files)
+            inputs->items[inputs->count++] = slot_input(arena, slot, file);
+    for (size_t i = 0; reading->request->dry_run && i < MIN(inputs->count, PATHS_SHOWN); i++)
+        *list_add(arena, &reading->report->paths) = inputs->items[i].path;
+}
+
+/* Makes a list of some of the slot's files outlast the scratch arena. */
+static SlotFiles lasting(const Reading *reading, const Slot *slot, SlotFiles some)
+{
+    return some.count == slot->files.count ? slot->files : slot_files_copy(reading->context->arena, some);
 }
 
 static bool refuse_rewritten(const Reading *reading, const Slot *slot, const SlotFile *old, const SlotFile *now)
@@ -403,18 +420,18 @@ static bool refuse_rewritten(const Reading *reading, const Slot *slot, const Slo
 
 static bool take_new(Reading *reading, const Slot *slot, SlotFiles consumed)
 {
-    Arena *arena = reading->context->arena;
+    Arena *arena = reading->context->arena, *scratch = &reading->scratch;
     SlotAdvance advance = {.slot = slot->name};
     SlotFiles lost = {0}, gained = {0}, changed = {0};
     EACH (file, consumed)
         if (!slot_files_find(slot->files, file->key))
-            *list_add(arena, &lost) = *file;
+            *list_add(scratch, &lost) = *file;
     EACH (file, slot->files) {
         const SlotFile *known = slot_files_find(consumed, file->key);
         if (known && slot_file_matches(known, file))
             continue;
-        *list_add(arena, known ? &changed : &gained) = *file;
-        *list_add(arena, &advance.consumed) = *file;
+        *list_add(scratch, known ? &changed : &gained) = *file;
+        *list_add(scratch, &advance.consumed) = *file;
     }
     if (!advance.consumed.count)
         return true;
@@ -423,7 +440,9 @@ static bool take_new(Reading *reading, const Slot *slot, SlotFiles consumed)
     if (!catches_up && policy == REWRITTEN_FAIL && (changed.count || was_replaced))
         return changed.count ? refuse_rewritten(reading, slot, changed.items, changed.items)
                              : refuse_rewritten(reading, slot, lost.items, gained.items);
-    advance.ended = was_replaced ? lost : (SlotFiles){0};
+    advance.consumed = lasting(reading, slot, advance.consumed);
+    if (was_replaced)
+        advance.ended = *(SlotFiles *)shape_copy(arena, &slot_files_shape, &lost);
     EACH (file, changed)
         *list_add(arena, &advance.ended) = *file;
     *list_add(arena, &reading->advance.slots) = advance;
@@ -433,11 +452,14 @@ static bool take_new(Reading *reading, const Slot *slot, SlotFiles consumed)
         run_log(reading->request->active, "source %s: %zu rewritten files in '%s' are %s", reading->source->name,
                 changed.count + (was_replaced ? gained.count : 0), slot->location,
                 policy == REWRITTEN_IGNORE ? "ignored" : "read again");
-    take(reading, slot, policy != REWRITTEN_IGNORE ? advance.consumed : was_replaced ? (SlotFiles){0} : gained);
+    take(reading, slot,
+         policy != REWRITTEN_IGNORE ? advance.consumed
+         : was_replaced             ? (SlotFiles){0}
+                                    : lasting(reading, slot, gained));
     return true;
 }
 
-static bool take_consumed(const Reading *reading, const Slot *slot, SlotFiles consumed)
+static bool take_consumed(Reading *reading, const Slot *slot, SlotFiles consumed)
 {
     const SlotFile *missing = slot_files_missing(consumed, slot->files);
     if (missing)
@@ -445,7 +467,7 @@ static bool take_consumed(const Reading *reading, const Slot *slot, SlotFiles co
                     slot->place, missing->key);
     EACH (file, consumed)
         *file = *slot_files_find(slot->files, file->key);
-    take(reading, slot, consumed);
+    take(reading, slot, lasting(reading, slot, consumed));
     return true;
 }
 
@@ -454,9 +476,12 @@ static bool take_by_bookmark(Reading *reading)
     bool replays = reading->request->take == TAKE_CONSUMED;
     if (!find_bookmark(reading))
         return false;
+    Context brief = *reading->context;
+    brief.arena = &reading->scratch;
     EACH (slot, reading->listing->slots) {
         SlotFiles consumed;
-        if (!bookmark_files(reading->context, reading->advance.bookmark.id, slot->name,
+        arena_reset(&reading->scratch);
+        if (!bookmark_files(&brief, reading->advance.bookmark.id, slot->name,
                             replays ? reading->request->steps : ALL_STEPS, &consumed) ||
             !(replays ? take_consumed(reading, slot, consumed) : take_new(reading, slot, consumed)))
             return false;
@@ -511,10 +536,13 @@ bool sources_select(Context *context, const SourceRequest *request, Selection *s
         *reading.report = (SourceReport){.name = source->name,
                                          .table = request->folders ? source->table : text_lower(arena, source->table)};
         bool has_bookmark = job && job_source_has_bookmark(job, source);
-        if (!read_source(&reading, has_bookmark)) {
+        bool ok = read_source(&reading, has_bookmark);
+        arena_release(&reading.scratch);
+        if (!ok) {
             error_prefix(context->error, "source %s: ", source->name);
             return false;
         }
+        plan_taken(&reading);
         bookmarks += has_bookmark;
         files += reading.plan->files.count;
         new_files += has_bookmark ? reading.plan->files.count : 0;
@@ -527,18 +555,23 @@ bool sources_select(Context *context, const SourceRequest *request, Selection *s
     return true;
 }
 
+static bool check_unchanged(Context *context, Arena *scratch, const InputFile *file)
+{
+    ObjectInfo now = {0};
+    arena_reset(scratch);
+    return (object_stat(catalog_storage(context->catalog), scratch, file->path, &now, context->error) ||
+            error_forgive_missing(context->error)) &&
+           (text_equal(now.etag, file->etag) ||
+            fail(context->error, ERROR_CONFLICT, "'%s' changed while it was being read", file->path));
+}
+
 bool sources_check_unchanged(Context *context, const Selection *selection)
 {
+    Arena scratch = {0};
+    bool ok = true;
     EACH (plan, selection->plans)
-        EACH (file, plan->files) {
-            ObjectInfo now = {0};
-            if (!place_is_local(file->path))
-                continue;
-            if (!object_stat(catalog_storage(context->catalog), context->arena, file->path, &now, context->error) &&
-                !error_forgive_missing(context->error))
-                return false;
-            if (!text_equal(now.etag, file->etag))
-                return fail(context->error, ERROR_CONFLICT, "'%s' changed while it was being read", file->path);
-        }
-    return true;
+        EACH (file, plan->files)
+            ok = ok && (!place_is_local(file->path) || check_unchanged(context, &scratch, file));
+    arena_release(&scratch);
+    return ok;
 }

@@ -113,12 +113,15 @@ bool worker_compute(Worker *worker, Plan *plan, Manifest *manifest)
     *manifest = (Manifest){0};
     worker_phase(worker, NULL);
     announce(worker, plan);
-    Buffer output = {0};
+    if (!worker_make_folder(worker, &plan->scratch))
+        return false;
+    Buffer input = {0}, output = {0};
+    wire_encode(&input, &plan_shape, plan, WIRE_STORED);
     bool ok =
-        worker_make_folder(worker, &plan->scratch) &&
-        run_child(worker->active, CHILD_SELF, (const char *[]){"skep", COMPUTE_COMMAND, NULL},
-                  wire_encode_to_arena(context->arena, &plan_shape, plan, WIRE_STORED), &output, context->error) &&
+        run_child(worker->active, CHILD_SELF, (const char *[]){"skep", COMPUTE_COMMAND, NULL}, buffer_bytes(&input),
+                  &output, context->error) &&
         wire_decode(context->arena, buffer_bytes(&output), &manifest_shape, manifest, WIRE_STORED, context->error);
+    buffer_release(&input);
     buffer_release(&output);
     EACH (phase, manifest->phases)
         add_time(worker, phase->name, phase->milliseconds);

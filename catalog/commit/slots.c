@@ -70,21 +70,23 @@ typedef struct {
     Arena *arena;
 } Listings;
 
+/* A list that grows in an arena leaves its shorter copies there, so it grows in one of its own. */
 typedef struct {
     Listings *all;
-    SlotFiles *files;
+    Arena scratch;
+    SlotFiles files;
 } Listing;
 
 static bool take_file(void *data, const ObjectInfo *object, Error *error)
 {
-    const Listing *listing = data;
+    Listing *listing = data;
     if (object->kind != OBJECT_FILE)
         return fail(error, ERROR_REFUSED, "'%s' is not a file, nor a link to one that skep may read", object->path);
     if (!g_utf8_validate(object->key, -1, NULL))
         return fail(error, ERROR_REFUSED, "the name of '%s' is not UTF-8", object->path);
     Arena *arena = listing->all->arena;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&listing->all->lock);
-    *list_add(arena, listing->files) =
+    *list_add(&listing->scratch, &listing->files) =
         (SlotFile){arena_strdup(arena, object->key), arena_strdup(arena, object->etag), object->size};
     return true;
 }
@@ -93,14 +95,15 @@ static bool list_slot(void *data, size_t index, Error *error)
 {
     Listings *all = data;
     Slot *slot = &all->slots.items[index];
-    slot->files = (SlotFiles){0};
-    if (!place_require_listable(all->storage, slot->place, error))
-        return false;
-    if (!objects_list(all->storage, slot->place, LIST_RECURSIVE | LIST_SKIP_HIDDEN, take_file,
-                      &(Listing){all, &slot->files}, error))
-        return error->code == ERROR_NOT_FOUND;
-    slot_files_sort(slot->files);
-    return true;
+    Listing listing = {.all = all};
+    bool ok = place_require_listable(all->storage, slot->place, error) &&
+              (objects_list(all->storage, slot->place, LIST_RECURSIVE | LIST_SKIP_HIDDEN, take_file, &listing, error) ||
+               error->code == ERROR_NOT_FOUND);
+    slot_files_sort(listing.files);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&all->lock);
+    slot->files = slot_files_copy(all->arena, listing.files);
+    arena_release(&listing.scratch);
+    return ok;
 }
 
 bool slots_list(Context *context, Slots slots)
@@ -126,6 +129,12 @@ void slot_files_sort(SlotFiles files)
 {
     if (files.count > 1)
         qsort(files.items, files.count, sizeof(SlotFile), compare_keys);
+}
+
+SlotFiles slot_files_copy(Arena *arena, SlotFiles files)
+{
+    return (SlotFiles){.items = files.count ? arena_copy(arena, files.items, files.count * sizeof(SlotFile)) : NULL,
+                       .count = files.count};
 }
 
 const SlotFile *slot_files_find(SlotFiles files, const char *key)

@@ -35,6 +35,8 @@ MUST_CHECK bool folder_list_files(Context *context, const char *place, SlotFiles
 /* In a list that is in order of key. */
 const SlotFile *slot_files_find(SlotFiles files, const char *key);
 void slot_files_sort(SlotFiles files);
+/* Of just their size. The keys and ETags are shared. */
+SlotFiles slot_files_copy(Arena *arena, SlotFiles files);
 /* The first of `wanted` that is not among `files` with the same ETag, or NULL. */
 const SlotFile *slot_files_missing(SlotFiles wanted, SlotFiles files);
 int64_t slot_files_bytes(SlotFiles files);
