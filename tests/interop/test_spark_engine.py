@@ -14,7 +14,8 @@ import pyarrow.orc
 import pyarrow.parquet as pq
 import pytest
 
-from e2e.test_job_reading import DIRTY, VALUES
+from e2e.test_job_reading import DIRTY, FINE, MOMENT, NANOS, VALUES
+from e2e.test_job_reading import WHOLE as WHOLE_MICROS
 from e2e.test_quality_rules import CASES, COLUMNS, ROWS
 from support.loopback import wait_until
 from support.pipeline import LocalStore, Pipeline, S3Store
@@ -69,9 +70,15 @@ def lakehouse(server, minio, lake):
     return Patient(server, S3Store(minio, lake), f"d{secrets.token_hex(4)}")
 
 
-def parquet(**columns):
+def parquet(as_int96=False, **columns):
     out = io.BytesIO()
-    pq.write_table(pa.table(columns), out)
+    pq.write_table(pa.table(columns), out, use_deprecated_int96_timestamps=as_int96)
+    return out.getvalue()
+
+
+def orc(**columns):
+    out = io.BytesIO()
+    pyarrow.orc.write_table(pa.table(columns), out)
     return out.getvalue()
 
 
@@ -166,11 +173,6 @@ def test_lines_are_counted_across_the_pieces_of_a_large_file(server):
 
 
 def test_orc_and_avro(lakehouse):
-    def orc(**columns):
-        out = io.BytesIO()
-        pyarrow.orc.write_table(pa.table(columns), out)
-        return out.getvalue()
-
     def avro(fields, *rows):
         out = io.BytesIO()
         fields = [{"name": name, "type": kind} for name, kind in fields.items()]
@@ -190,6 +192,93 @@ def test_orc_and_avro(lakehouse):
     lakehouse.job("out", sql, engine="spark", sources=lakehouse.sources("orc", "avro", resolve={"id": "quarantine"}))
     assert lakehouse.run("out")["Report"]["RowsRejected"] == 1
     assert lakehouse.rows("out") == [(1, "2", "a"), (2, "3", "b"), (3, "4", "-"), (4, "4", "d")]
+
+
+NESTED_TIMES = "struct<b:binary,l:array<timestamp>,m:map<string,timestamp>>"
+
+
+def times(at, item, value):
+    nested = pa.struct({"b": pa.binary(), "l": pa.list_(NANOS), "m": pa.map_(pa.string(), NANOS)})
+    inner = {"b": b"x" * 12, "l": [None, item], "m": [("k", value)]}
+    return {"id": [1, 2], "at": pa.array([at, None], NANOS), "n": pa.array([inner, None], nested)}
+
+
+def test_an_int96_loses_no_digits_unasked(lakehouse):
+    lakehouse.declare("t", "parquet", {"id": "bigint", "at": "timestamp", "n": NESTED_TIMES})
+    lakehouse.put("t", "a.parquet", parquet(True, **times(*[WHOLE_MICROS] * 3)))
+    lakehouse.put("t", "b.parquet", parquet(id=[3], at=pa.array([MOMENT], pa.timestamp("us", "UTC"))))
+    for resolve, column, values in (
+        ({"*": "cast"}, "at", (FINE, WHOLE_MICROS, WHOLE_MICROS)),
+        ({"at": "truncate"}, "n", (FINE, FINE, WHOLE_MICROS)),
+        ({"at": "truncate"}, "n", (FINE, WHOLE_MICROS, FINE)),
+    ):
+        lakehouse.put("t", "c.parquet", parquet(True, **times(*values)))
+        sources = lakehouse.sources("t", resolve=resolve)
+        for engine in ENGINES:
+            lakehouse.job(engine, "SELECT id FROM t", engine=engine, sources=sources, target=WHOLE)
+        message = lakehouse.failure("spark")
+        assert f"c.parquet, column {column}: an INT96 timestamp is finer" in message
+        assert message == lakehouse.failure("embedded")
+    lakehouse.on_both("SELECT * FROM t", lakehouse.sources("t", resolve={"*": "truncate"}), target=WHOLE)
+    assert lakehouse.table("spark") == lakehouse.table("embedded")
+    assert {row["at"] for _, row in lakehouse.table("spark")} == {MOMENT, None}
+
+
+def test_a_merge_spares_the_digits_of_an_int96(lakehouse):
+    lakehouse.declare("out", "parquet", {"id": "bigint", "at": "timestamp"})
+    lakehouse.put("out", "a.parquet", parquet(True, id=[1], at=pa.array([FINE], NANOS)))
+    lakehouse.land((2, "a", "x"))
+    sql, target = "SELECT id, TIMESTAMP '2026-01-01' AS at FROM events", WHOLE | {"mode": "merge", "key": ["id"]}
+    lakehouse.job("out", sql, engine="spark", target=target)
+    assert "rewriting the file would lose those digits" in lakehouse.failure("out")
+    assert lakehouse.files(lakehouse.location("out")) == ["a.parquet"]
+
+
+def test_nanoseconds_are_kept_or_resolved_alike(lakehouse):
+    kinds = {"whole": "timestamp", "cut": "timestamp", "nulled": "timestamp", "number": "bigint", "text": "string"}
+    lakehouse.declare("t", "parquet", kinds | {"n": "array<timestamp>"})
+    for zone in None, "UTC":
+        kind, values = pa.timestamp("ns", zone), [FINE, WHOLE_MICROS, -(10**9), None]
+        columns = {name: pa.array(values, kind) for name in kinds} | {"whole": pa.array([-1000] * 4, kind)}
+        lakehouse.put("t", f"{zone}.parquet", parquet(**columns, n=pa.array([values] * 4, pa.list_(kind))))
+    sources = lakehouse.sources("t", resolve={"cut": "truncate", "n": "truncate", "nulled": "cast"})
+    embedded, spark = lakehouse.on_both("SELECT * FROM t", sources, target=WHOLE)
+    assert lakehouse.table("spark") == lakehouse.table("embedded")
+    assert counts(spark) == counts(embedded)
+    assert [cast["Count"] for cast in spark["Casts"]] == [2]
+
+
+def test_an_orc_timestamp_loses_no_digits_unasked(lakehouse):
+    def job(**resolve):
+        sources = lakehouse.sources("t", resolve=resolve)
+        lakehouse.job("out", "SELECT at FROM t", engine="spark", sources=sources, target=WHOLE)
+
+    lakehouse.declare("t", "orc", {"id": "bigint", "at": "timestamp", "n": NESTED_TIMES})
+    lakehouse.put("t", "a", orc(**times(WHOLE_MICROS, FINE, WHOLE_MICROS)))
+    lakehouse.put("t", "b", orc(**times(FINE, WHOLE_MICROS, WHOLE_MICROS)))
+    job(at="truncate")
+    assert "/a, column n: a timestamp is finer than a microsecond" in lakehouse.failure("out")
+    job(n="truncate")
+    assert "/b, column at: a timestamp is finer than a microsecond" in lakehouse.failure("out")
+    job(at="truncate", n="truncate")
+    lakehouse.run("out")
+    assert {row["at"] for _, row in lakehouse.table("out")} == {MOMENT, None}
+    lakehouse.put("t", "c", orc(at=pa.array([FINE], pa.timestamp("ns", "UTC"))))
+    assert "cannot read ORC's timestamps with a zone" in lakehouse.failure("out")
+
+
+def test_plain_files_and_others_make_one_source(lakehouse):
+    lakehouse.declare("t", "json", {"userid": "bigint", "at": "timestamp"}, partition_by={"p": "string"})
+    lakehouse.put("t", "p=a b%25é/[1].json", '\ufeff{"at": "2026-01-02 03:04:05+01:00", "userid": 1}\r\n \n{}')
+    lakehouse.put("t", "p=b/a.json.gz", gzip.compress(b'{"userId":2,"more":"x"}\n'))
+    lakehouse.put("t", "p=b/b.json", '{"userid":3}\n{"userid":3.5}\n')
+    lakehouse.put("t", "p=c/a.json", "\n")
+    sources = lakehouse.sources("t", resolve={"userid": "cast"})
+    embedded, spark = lakehouse.on_both("SELECT a.* FROM t AS a JOIN t AS b USING (userid) LIMIT 9", sources)
+    assert lakehouse.table("spark") == lakehouse.table("embedded")
+    assert counts(spark) == counts(embedded)
+    assert (spark["RowsIn"], spark["RowsOut"]) == (5, 3)
+    assert 'the key "more" is not among' in lakehouse.skep.cli("run-report", f"{lakehouse.db}_spark", "--log").stdout
 
 
 def test_each_rule_has_the_same_verdict_and_a_failure_publishes_nothing(lakehouse):

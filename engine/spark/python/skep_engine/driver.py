@@ -10,12 +10,12 @@ from typing import Any
 from py4j.protocol import Py4JError, Py4JJavaError, Py4JNetworkError
 from pyspark.errors import ParseException, PySparkException
 from pyspark.logger import PySparkLogger
-from pyspark.sql.types import ArrayType, MapType, StructType
 
 from skep_engine import output
 from skep_engine.files import Source
+from skep_engine.schemas import hive_type
 from skep_engine.sources import open_source
-from skep_engine.sql import DataError, Frame, Json, Spark, name
+from skep_engine.sql import DataError, Frame, Json, Spark
 from skep_engine.values import Type, convert
 
 # What the promises of a job rest on, whatever the cluster's settings are.
@@ -41,17 +41,6 @@ TOKEN = re.compile(
 )
 # The classes of SQLSTATE that blame a query or its values, and not the cluster or the store.
 BLAMES_SQL = re.compile(r"SQLSTATE: (?:0A|21|22|42)|PatternSyntaxException")
-
-
-def hive_type(kind: Any) -> str:
-    if isinstance(kind, StructType):
-        return "struct<" + ",".join(f"{name(member.name)}:{hive_type(member.dataType)}" for member in kind) + ">"
-    if isinstance(kind, ArrayType):
-        return f"array<{hive_type(kind.elementType)}>"
-    if isinstance(kind, MapType):
-        return f"map<{hive_type(kind.keyType)},{hive_type(kind.valueType)}>"
-    spelled: str = kind.simpleString().partition(" collate ")[0]
-    return {"timestamp_ntz": "timestamp", "void": "int"}.get(spelled, spelled)
 
 
 class Requests:

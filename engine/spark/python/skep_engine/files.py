@@ -13,6 +13,7 @@ from skep_engine.sql import DataError, Frame, Json, Spark
 from skep_engine.values import Type
 
 MOST_NOTES = 100
+FILES_AT_ONCE = 16
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Source:
     keys: list[str]  # under which JSON has the columns
     resolve: list[str]  # for each column, and then for a record that cannot be cut into columns
     files: list[tuple[str, list[str]]]  # each path, with the values of its partition
+    how_to_truncate: str = ""  # where that is not by a job's `resolve`
     notes: set[str] = field(default_factory=set)
 
     @staticmethod
@@ -58,6 +60,9 @@ class Source:
             self.notes.add(text)
             print(f"source '{self.name}':", *text.splitlines(), flush=True)
 
+    def note_unread_key(self, key: str) -> None:
+        self.note(f'the key "{key[:100]}" is not among the table\'s columns, and is not read')
+
 
 def uri_of(path: str) -> str:
     return f"file:{path}" if path.startswith("/") else path
@@ -68,6 +73,11 @@ def path_of(uri: str) -> str:
     return re.sub("^file:/+", "/", unquote(uri))
 
 
+def files_of(frame: Frame) -> list[str]:
+    """As `_metadata.file_path` spells them."""
+    return [re.sub("^file:/+", "file:/", uri) for uri in frame.inputFiles()]
+
+
 def reader(spark: Spark, format_name: str) -> Any:
     """For which `*` and `[` in a path are no pattern."""
     return spark.read.format(format_name).option("__globPaths__", "false")
@@ -75,7 +85,7 @@ def reader(spark: Spark, format_name: str) -> Any:
 
 def load(prepared: Any, paths: Sequence[str]) -> Frame:
     frame = prepared.option("recursiveFileLookup", "true").load([uri_of(path) for path in paths])
-    found = {path_of(uri) for uri in frame.inputFiles()}
+    found = {path_of(uri) for uri in files_of(frame)}
     for path in paths:
         if path not in found:
             raise DataError(f"{path} has a name under which Spark does not read a file: rename it")

@@ -5,12 +5,15 @@ attempt of each task. The files' rows are then counted against the query's, part
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from pyspark.sql import DataFrame
-from pyspark.sql.types import ArrayType, MapType, StructField, StructType, TimestampNTZType, TimestampType
+from pyspark.sql.types import TimestampNTZType, TimestampType
 
-from skep_engine.files import path_of, reader, settings, uri_of
+from skep_engine.files import files_of, path_of, reader, settings, uri_of
+from skep_engine.footers import Footers
+from skep_engine.schemas import with_leaves
 from skep_engine.sql import DEFAULT_PARTITION, Frame, Json, Spark, name
 
 # About how much larger rows are in a shuffle than in Parquet.
@@ -19,13 +22,7 @@ SHUFFLE_BYTES_PER_BYTE = 2
 
 def without_zones(kind: Any) -> Any:
     """As the embedded engine writes timestamps."""
-    if isinstance(kind, StructType):
-        return StructType([StructField(member.name, without_zones(member.dataType)) for member in kind])
-    if isinstance(kind, ArrayType):
-        return ArrayType(without_zones(kind.elementType))
-    if isinstance(kind, MapType):
-        return MapType(without_zones(kind.keyType), without_zones(kind.valueType))
-    return TimestampNTZType() if isinstance(kind, TimestampType) else kind
+    return with_leaves(kind, lambda leaf, _: TimestampNTZType() if isinstance(leaf, TimestampType) else leaf)
 
 
 def shuffled(spark: Spark, frame: Frame, folders: list[str], file_size: int) -> Frame:
@@ -36,8 +33,8 @@ def shuffled(spark: Spark, frame: Frame, folders: list[str], file_size: int) -> 
     return DataFrame(spark._jsparkSession.internalCreateDataFrame(rows, plan.schema(), False), spark)
 
 
-def values_of(row: Any, folders: list[str]) -> list[str]:
-    return [bytes.fromhex(row[folder][1:]).decode() or DEFAULT_PARTITION for folder in folders]
+def values_of(hexes: Iterable[str]) -> list[str]:
+    return [bytes.fromhex(text[1:]).decode() or DEFAULT_PARTITION for text in hexes]
 
 
 def write(spark: Spark, frame: Frame, keys: int, folder: str, file_size: int, max_partitions: int, view: str) -> Json:
@@ -53,21 +50,17 @@ def write(spark: Spark, frame: Frame, keys: int, folder: str, file_size: int, ma
     rows = shuffled(spark, stored.select(*cast(stored, without_zones(stored.schema))), folders, file_size)
     partitions = rows.groupBy(*folders).count().limit(max_partitions + 1).collect()
     if len(partitions) > max_partitions:
-        return {"excess": values_of(partitions[-1], folders)}
+        return {"excess": values_of(partitions[-1][:keys])}
     rows.write.partitionBy(*folders).options(compression="snappy").parquet(uri_of(folder))
 
     written = reader(spark, "parquet").schema(rows.schema).load(uri_of(folder))
-    described = written.selectExpr("_metadata.file_path AS uri", "_metadata.file_size AS size", *folders)
-    files = [
-        {
-            "key": path_of(file.uri).removeprefix(folder + "/"),
-            "values": values_of(file, folders),
-            "rows": file["count"],
-            "size": file.size,
-        }
-        for file in described.groupBy("uri", "size", *folders).count().collect()
-    ]
-    missing = Counter({tuple(values_of(partition, folders)): partition["count"] for partition in partitions})
+    files: list[Json] = []
+    for footer in Footers(spark).read([path_of(uri) for uri in files_of(written)]):
+        key = footer.path.removeprefix(folder + "/")
+        values = values_of(part.partition("=")[2] for part in key.split("/")[:-1])
+        if footer.rows:
+            files.append({"key": key, "values": values, "rows": footer.rows, "size": footer.size})
+    missing = Counter({tuple(values_of(partition[:keys])): partition["count"] for partition in partitions})
     for file in files:
         missing[tuple(file["values"])] -= file["rows"]
     if any(missing.values()):

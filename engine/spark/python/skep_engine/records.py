@@ -11,13 +11,29 @@
 A frame on the way there has `t0`, `t1`, ... for the texts.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
-from skep_engine.files import Source
+from skep_engine.files import Source, files_of
 from skep_engine.sql import NO_TEXT, Frame, any_of, when
 from skep_engine.values import convert
 
 NO_FAULT = "CAST(NULL AS ARRAY<STRING>)"
+
+
+@dataclass
+class Clean:
+    """Files that are known to have no dirty value. Their frame has only `file` and `v0`, `v1`, ..."""
+
+    frame: Frame
+    files: list[str]
+    rows: int
+
+    @staticmethod
+    def of(files: Frame, values: list[str], rows: int) -> Clean:
+        frame = files.selectExpr("_metadata.file_path AS file", *(f"{sql} AS v{i}" for i, sql in enumerate(values)))
+        return Clean(frame, files_of(files), rows)
 
 
 @dataclass

@@ -1,19 +1,23 @@
 """A source as the SQL sees it.
 
-Every value is checked in a pass of its own, since the SQL may read a source twice or in part, and tasks may run again.
-What had to be parsed is cached for the SQL.
+Every value is checked before the SQL runs, since that may read a source twice or in part, and tasks may run again.
+Files that their types or one quick look show to be clean are then left to Spark's own readers. The others are parsed
+value by value, and cached for the SQL.
 """
 
 import json
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from pyspark import StorageLevel
 from pyspark.sql import functions
 
-from skep_engine.columnar import columnar_records
+from skep_engine.columnar import read_columnar
 from skep_engine.files import Source, path_of, settings
-from skep_engine.sql import DEFAULT_PARTITION, Frame, Json, Spark, literal, name, when
+from skep_engine.plain_json import plain_json
+from skep_engine.records import Clean
+from skep_engine.sql import DEFAULT_PARTITION, Frame, Json, Spark, literal, name, union, when
 from skep_engine.text import NOT_ONE_A_LINE, ONE_PIECE_A_TASK, Csv, json_records
 from skep_engine.values import convert, problem
 
@@ -31,7 +35,8 @@ class Reading:
     def __init__(self, spark: Spark, source: Source) -> None:
         self.spark, self.source = spark, source
         self.files = {path: number for number, path in enumerate(source.paths)}
-        self.records: Frame = None
+        self.clean: list[Clean] = []
+        self.records: Frame = None  # of the other files
         self.pieces: list[Any] = []  # the counts of each piece of each file, in order
 
     def first_to(self, action: str) -> str:
@@ -40,9 +45,8 @@ class Reading:
         cases = [(f"f{i} IS NOT NULL", str(i)) for i, wanted in enumerate(columns) if wanted == action]
         return when(("broken IS NOT NULL", str(len(columns)) if whole == action else "CAST(NULL AS INT)"), *cases)
 
-    def check(self, records: Frame, is_costly: bool) -> None:
-        if is_costly:
-            records = records.persist(StorageLevel.MEMORY_AND_DISK)
+    def check(self, records: Frame) -> None:
+        records.persist(StorageLevel.MEMORY_AND_DISK)
         self.records = records.selectExpr("*", f"{self.first_to('quarantine')} AS rejected_for").selectExpr(
             "*", f"{when(('rejected_for IS NULL', self.first_to('fail')))} AS fails_for"
         )
@@ -65,13 +69,20 @@ class Reading:
     def read(self) -> None:
         spark, source = self.spark, self.source
         if source.format not in ("csv", "json"):
-            self.check(*columnar_records(spark, source))
+            self.clean, others = read_columnar(spark, source)
+            if others:
+                self.check(union(others))
             return
+        if source.format == "json":
+            self.clean, paths = plain_json(spark, source)
+            if not (left := set(paths)):
+                return
+            source = replace(source, files=[file for file in source.files if file[0] in left])
         with settings(spark, ONE_PIECE_A_TASK | SMALL_METHODS):
             for by_lines in (False,) if source.multi_line else (True, False):
                 is_json = source.format == "json"
                 records = json_records(spark, source, by_lines) if is_json else Csv(spark, source).records(by_lines)
-                self.check(records, True)
+                self.check(records)
                 if not any(piece.misread for piece in self.pieces) or not by_lines:
                     break
                 source.note("not each record is one line, so the files are read again, more slowly")
@@ -117,9 +128,16 @@ class Reading:
 
     def rows(self) -> Frame:
         source = self.source
-        frame = self.records.where("is_row AND rejected_for IS NULL")
+        frames, files = [part.frame for part in self.clean], [file for part in self.clean for file in part.files]
+        if self.records is not None:
+            values = (f"v{i}" for i in range(len(source.columns)))
+            frames.append(self.records.where("is_row AND rejected_for IS NULL").select("file", *values))
+            files += [piece.file for piece in self.pieces]
+        if not frames:
+            nulls = (f"CAST(NULL AS {column.sql}) AS {name(column.name)}" for column in source.row.members)
+            return self.spark.range(0).selectExpr(*nulls)
         columns = [f"CAST(v{i} AS {column.sql}) AS {name(column.name)}" for i, column in enumerate(source.columns)]
-        return with_partition_keys(self.spark, source, frame, [piece.file for piece in self.pieces], columns)
+        return with_partition_keys(self.spark, source, union(frames), files, columns)
 
 
 def with_partition_keys(spark: Spark, source: Source, frame: Frame, files: list[str], columns: list[str]) -> Frame:
@@ -138,26 +156,26 @@ def with_partition_keys(spark: Spark, source: Source, frame: Frame, files: list[
     typed = table_of(spark, listed, "file:string,values:array<string>").selectExpr(
         "file", f"struct({', '.join(keys)}) AS partition"
     )
-    return frame.join(typed, "file").selectExpr(*columns, "partition.*")
+    # An inner join would drop the rows of a file that Spark spells otherwise than it was listed.
+    found = "coalesce(partition, raise_error(concat(file, ' is in no partition that skep listed'))) AS partition"
+    joined = frame.join(typed, "file", "left").selectExpr("* EXCEPT (partition)", found)
+    return joined.selectExpr(*columns, "partition.*")
 
 
 def open_source(spark: Spark, source: Source, view: str, rejects: str) -> Json:
-    if not source.files:
-        nulls = (f"CAST(NULL AS {column.sql}) AS {name(column.name)}" for column in source.row.members)
-        spark.range(0).selectExpr(*nulls).createOrReplaceTempView(name(view))
-        return {}
     reading = Reading(spark, source)
-    reading.read()
+    if source.files:
+        reading.read()
     pieces = reading.pieces
     for key in sorted({piece.extra for piece in pieces if piece.extra}):
-        source.note(f'the key "{key[:100]}" is not among the table\'s columns, and is not read')
+        source.note_unread_key(key)
     if failed := next((piece for piece in pieces if piece.failed), None):
         return {"fault": reading.first_fault(failed)}
     if rejecting := [piece for piece in pieces if piece.rejected]:
         reading.faults("rejected_for", rejecting).createOrReplaceTempView(rejects)
     reading.rows().createOrReplaceTempView(name(view))
     return {
-        "rows": sum(piece.rows for piece in pieces),
+        "rows": sum(part.rows for part in (*reading.clean, *pieces)),
         "rejected": sum(piece.rejected for piece in pieces),
         "casts": [sum(counts) for counts in zip(*(piece.casts for piece in pieces), strict=True)],
     }

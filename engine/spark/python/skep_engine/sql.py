@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable
+from functools import reduce
 from typing import Any
 
 Json = Any
@@ -16,6 +17,10 @@ variables = (f"__v{number}" for number in itertools.count())
 
 class DataError(Exception):
     """Input or output that a run cannot take. The message is the run's."""
+
+
+def union(frames: Iterable[Frame]) -> Frame:
+    return reduce(lambda a, b: a.union(b), frames)
 
 
 def name(text: str) -> str:

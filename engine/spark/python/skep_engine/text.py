@@ -2,11 +2,10 @@
 
 import re
 from collections import defaultdict
-from functools import reduce
 
 from skep_engine.files import Source, load, path_of, reader
 from skep_engine.records import Cell, to_records
-from skep_engine.sql import NO_TEXT, DataError, Frame, Spark, any_of, each, literal, matches, when
+from skep_engine.sql import NO_TEXT, DataError, Frame, Spark, any_of, each, literal, matches, union, when
 from skep_engine.values import convert, is_repeated, look_up, lowered_keys, parse_object, parsed_value, unmarked
 
 # With these, a task reads one piece of one file, so a row's number in its task is its line in that piece.
@@ -256,4 +255,4 @@ class Csv:
                 .selectExpr("*", f"{self.problem(layout, padded)} AS broken")
             )
             frames.append(to_records(self.source, frame, [self.cell(i, layout) for i in range(self.width)], "line"))
-        return reduce(lambda a, b: a.union(b), frames)
+        return union(frames)
