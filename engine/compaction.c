@@ -188,7 +188,7 @@ static void report_batch(const Batch *batch, const RunReport *written)
     report->sources.items->partitions = (int64_t)report->partitions.count;
     report->sources.items->files += batch->files;
     report->bytes_in = report->sources.items->bytes += batch->bytes;
-    report->rows_in = report->rows_out += written->rows_out;
+    report->rows_in.value = report->rows_out += written->rows_out;
     report->files_out += written->files_out;
     report->bytes_out += written->bytes_out;
     report->empty &= batch->files == 0;
@@ -238,7 +238,7 @@ bool compaction_run(Context *context, ActiveRun *active, const Compaction *compa
     g_auto(Worker) worker = {.context = context, .active = active, .report = report};
     Work work = {&worker, compaction,
                  .file_size = compaction->file_size > 0 ? compaction->file_size : DEFAULT_FILE_SIZE};
-    *report = (RunReport){.target = text_lower(context->arena, compaction->table), .empty = true};
+    *report = (RunReport){.target = text_lower(context->arena, compaction->table), .rows_in = SOME(0), .empty = true};
     *list_add(context->arena, &report->sources) = (SourceReport){.name = report->target, .table = report->target};
     if (!find_slots(context, &work))
         return false;

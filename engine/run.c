@@ -38,7 +38,7 @@ static void report_selection(Arena *arena, const Selection *selection, RunReport
 
 static void report_manifest(const Manifest *manifest, RunReport *report)
 {
-    report->rows_in = manifest->rows_in;
+    report->rows_in = (MaybeInt)SOME(manifest->rows_in);
     report->casts = manifest->casts;
     report->rules = manifest->rules;
     report->metrics = manifest->metrics;
@@ -364,7 +364,7 @@ static bool run_once(Context *context, ActiveRun *active, const Job *job, const 
     Attempt attempt = {.worker = &worker, .job = job, .options = options, .hold = &hold};
     g_autoptr(SparkWork) spark = job_is_on_spark(job) ? spark_work_new(&worker, job, &attempt.rejects) : NULL;
     attempt.spark = spark;
-    *report = (RunReport){.target = text_lower(context->arena, job->target->table)};
+    *report = (RunReport){.target = text_lower(context->arena, job->target->table), .rows_in = SOME(0)};
     worker_phase(&worker, "waiting");
     if (!hold_tables(&attempt))
         return false;

@@ -21,7 +21,8 @@ typedef struct {
 typedef struct {
     LIST(SourceReport) sources;
     const char *target; /* DATABASE.TABLE */
-    int64_t rows_in, bytes_in, rows_out, bytes_out, files_out, rows_rejected;
+    MaybeInt rows_in; /* unset for a script, whose rows nobody counts */
+    int64_t bytes_in, rows_out, bytes_out, files_out, rows_rejected;
     Strings partitions; /* the names of those written */
     CastCounts casts;
     RuleResults rules;

@@ -170,7 +170,7 @@ interface Trigger {
 interface RunReport {
   Sources: { Name?: string; Table: string; Partitions: number; Files: number; Bytes: number; Warnings?: string[] }[];
   Target?: string;
-  RowsIn: number;
+  RowsIn?: number;
   BytesIn: number;
   RowsOut: number;
   BytesOut: number;

@@ -93,7 +93,7 @@ export function jobFindings({ Report: report }) {
     return { figures: [], cards: report && warnings(report), phases: report?.PhaseMilliseconds };
   return {
     figures: [
-      ["Rows read", report.RowsIn > 0 && brief(report.RowsIn)],
+      ["Rows read", !!report.RowsIn && brief(report.RowsIn)],
       ["Data read", bytes(report.BytesIn)],
       ["Rows written", report.Committed && brief(report.RowsOut)],
       ["Data written", report.Committed && bytes(report.BytesOut)],
