@@ -29,6 +29,7 @@ struct Script {
     Strings source_names;
     BookmarkStep step;
     Destinations destinations;
+    const char *noted_error;
 };
 
 /* clang-format off */
@@ -86,6 +87,7 @@ static void start_afresh(Script *script)
     script->source_names = (Strings){0};
     script->step = (BookmarkStep){.job = script->options->job, .run = script->options->run.id, .run_goes_on = true};
     script->destinations = (Destinations){0};
+    script->noted_error = NULL;
 }
 
 bool script_begin(Context *context, ActiveRun *active, const ScriptOptions *options, Script **result)
@@ -122,7 +124,7 @@ static bool begin_tables(Script *script, Context *context)
     return script->tables.state != HOLD_NONE || hold_begin(context, &script->tables);
 }
 
-/* Once the script has the table, it could not publish to it; that is done first. */
+/* What an earlier commit left unpublished goes first, since nothing is published to a table that is held. */
 static bool hold_source(Script *script, Context *context, const char *table)
 {
     TableName name;
@@ -212,6 +214,7 @@ bool script_read(Script *script, const ScriptSource *given, const GRegex *exclud
             *list_add(arena, &input->partitions) = (NamedPartition){slot->name, slot->values};
     else
         note_selection(script, &source, &selection);
+    input->advances = advances(script) && source.bookmark.value && input->plan.files.count;
     return true;
 }
 
@@ -229,18 +232,22 @@ bool script_finish_sink(Script *script, int64_t id, int64_t rows, Error *error)
     return may_go_on(script, error) && sink_finish(&context, script->destinations, id, rows);
 }
 
-/* A script that catches a failed write may try again. If it does not, the bookmarks would pass over those rows. */
-static bool check_writes_ended(const Script *script, Error *error)
+void script_note_error(Script *script, const char *text)
 {
-    EACH (destination, script->destinations) {
-        if (destination->sinks.items[destination->sinks.count - 1].is_finished)
-            continue;
-        if (script->step.sources.count)
-            return fail(error, ERROR_REFUSED,
-                        "the last write to %s did not finish, so nothing was published and the bookmarks stay",
-                        destination->name);
-        run_log(script->active, "the last write to %s did not finish, and is left out", destination->name);
-    }
+    if (!script->noted_error)
+        script->noted_error = arena_strdup(&script->arena, text);
+}
+
+/* The bookmarks would pass over the rows that are missing. */
+static bool check_finished(Script *script, const char *unfinished, Error *error)
+{
+    EACH (destination, script->destinations)
+        if (!unfinished && !destination->sinks.items[destination->sinks.count - 1].is_finished)
+            unfinished = text_concat(&script->arena, "the last write to ", destination->name, " did not finish");
+    if (unfinished && script->step.sources.count)
+        return fail(error, ERROR_REFUSED, "nothing was published and the bookmarks stay, because %s", unfinished);
+    if (unfinished)
+        run_log(script->active, "no bookmark moves, so the commit goes on though %s", unfinished);
     return true;
 }
 
@@ -339,10 +346,11 @@ static bool commit_and_publish(Script *script, Context *context)
     return publish(script, context, &commits);
 }
 
-bool script_commit(Script *script, Error *error)
+bool script_commit(Script *script, const char *unfinished, Error *error)
 {
     Context context = context_of(script, error);
-    bool ok = may_go_on(script, error) && check_writes_ended(script, error) && commit_and_publish(script, &context);
+    bool ok =
+        may_go_on(script, error) && check_finished(script, unfinished, error) && commit_and_publish(script, &context);
     if (!ok)
         script->failure = *error;
     start_afresh(script);
@@ -352,8 +360,11 @@ bool script_commit(Script *script, Error *error)
 
 bool script_commit_rest(Script *script, Error *error)
 {
+    const char *unfinished = script->noted_error ? text_concat(&script->arena, "the script went on after an error (",
+                                                               script->noted_error, ") and did not call job.commit()")
+                                                 : NULL;
     if (script->destinations.count || script->failure.code)
-        return script_commit(script, error);
+        return script_commit(script, unfinished, error);
     if (script->step.sources.count)
         run_log(script->active, "the script neither committed nor wrote to a sink, so its bookmarks stay");
     return true;

@@ -51,6 +51,7 @@ typedef struct {
     const char *null_text;
     Strings json_keys; /* of the columns */
     LIST(NamedPartition) partitions;
+    bool advances; /* the next commit moves a bookmark past these files */
 } ScriptInput;
 
 /* `excluded` may be NULL. It is tried on each file's path, and on the part of that below the source's. */
@@ -76,7 +77,12 @@ MUST_CHECK bool script_open_sink(Script *script, const ScriptSink *sink, SinkFol
 /* Takes what the folder holds now. Until then, no commit includes it. */
 MUST_CHECK bool script_finish_sink(Script *script, int64_t id, int64_t rows, Error *error);
 
-/* After a failure here, every later call fails in the same way. */
-MUST_CHECK bool script_commit(Script *script, Error *error);
-/* For a script that has ended well: commits what it has written since. If that is nothing, the bookmarks stay. */
+/* The script has met this error since its last commit, and may go on all the same. */
+void script_note_error(Script *script, const char *text);
+
+/* `unfinished`, if set, is why some rows may not have reached their sinks: the commit then fails rather than move a
+ * bookmark. After a failure here, every later call fails in the same way. */
+MUST_CHECK bool script_commit(Script *script, const char *unfinished, Error *error);
+/* For a script that has ended well: commits what it has written since. If that is nothing, the bookmarks stay. After a
+ * noted error, the work counts as unfinished. */
 MUST_CHECK bool script_commit_rest(Script *script, Error *error);

@@ -7,7 +7,7 @@
 #include <gnutls/gnutls.h>
 
 typedef struct {
-    const char *token;
+    const char *token, *error, *unfinished;
     int64_t run, sink, rows;
     ScriptSource *source;
     ScriptSink *opened;
@@ -18,7 +18,7 @@ typedef struct {
     Columns columns, partition_keys;
     const char *format, *delimiter, *quote, *null_text;
     int64_t header_lines;
-    bool hive_nulls, multi_line;
+    bool hive_nulls, multi_line, advances;
     Strings json_keys;
     LIST(NamedPartition) partitions;
 } Planned;
@@ -28,6 +28,7 @@ static const Shape planned_shape = STRUCT_SHAPE(Planned,
     MEMBER(Planned, files, "Files", LIST_OF(STRUCT_OF(InputFile,
            MEMBER(InputFile, path, "Path", &string_shape),
            MEMBER(InputFile, values, "Values", &strings_shape, .flags = FIELD_FILLED))), .flags = FIELD_FILLED),
+    MEMBER(Planned, advances, "Advances", &bool_shape),
     MEMBER(Planned, columns, "Columns", &columns_shape, .flags = FIELD_FILLED),
     MEMBER(Planned, partition_keys, "PartitionKeys", &columns_shape, .flags = FIELD_FILLED),
     MEMBER(Planned, format, "Format", &string_shape),
@@ -99,6 +100,7 @@ static bool read_source(ApiCall *call, Script *script)
         !script_read(script, source, excluded, &input, context->error))
         return false;
     Planned planned = {.files = input.plan.files,
+                       .advances = input.advances,
                        .partitions = {.items = input.partitions.items, .count = input.partitions.count}};
     if (input.plan.table)
         describe_table(context->arena, &input, &planned);
@@ -121,9 +123,15 @@ static bool finish_sink(ApiCall *call, Script *script)
     return script_finish_sink(script, request->sink, request->rows, call->context->error);
 }
 
+static bool note_error(ApiCall *call, Script *script)
+{
+    script_note_error(script, ((Request *)call->request)->error);
+    return true;
+}
+
 static bool commit(ApiCall *call, Script *script)
 {
-    return script_commit(script, call->context->error);
+    return script_commit(script, ((Request *)call->request)->unfinished, call->context->error);
 }
 
 static bool open_source_call(ApiCall *call)
@@ -139,6 +147,11 @@ static bool open_sink_call(ApiCall *call)
 static bool finish_sink_call(ApiCall *call)
 {
     return in_run(call, finish_sink);
+}
+
+static bool note_error_call(ApiCall *call)
+{
+    return in_run(call, note_error);
 }
 
 static bool commit_call(ApiCall *call)
@@ -163,7 +176,10 @@ const Operation api_script_operations[] = {
      STRUCT_OF(Request, OF_A_RUN, MEMBER(Request, sink, "SinkId", &i64_shape), MEMBER(Request, rows, "Rows", &i64_shape)),
      .flags = FLAGS,
      .route = "POST /v1/runs/{run}/sinks/{sink}/finish", .summary = "For a run's script: say that a folder is written"},
-    {"CommitScript", commit_call, STRUCT_OF(Request, OF_A_RUN), .flags = FLAGS,
+    {"NoteScriptError", note_error_call, STRUCT_OF(Request, OF_A_RUN, REQUIRED_TEXT(Request, error, "Error")), .flags = FLAGS,
+     .route = "POST /v1/runs/{run}/errors", .summary = "For a run's script: say that it has met an error"},
+    {"CommitScript", commit_call,
+     STRUCT_OF(Request, OF_A_RUN, MEMBER(Request, unfinished, "Unfinished", &string_shape)), .flags = FLAGS,
      .route = "POST /v1/runs/{run}/commit", .summary = "For a run's script: publish its output with its bookmarks"},
     {0},
 };

@@ -50,6 +50,7 @@ def test_sinks_and_bookmark_are_published_together_at_the_commit(any_lake):
     run.call("commit")
     report = run.end()["Report"]
     assert (report["RowsOut"], report["FilesOut"], report["Partitions"]) == (5, 5, ["p=x", "p=y"])
+    assert "RowsIn" not in report
     assert (lake.rows("out"), lake.rows_by_path("folder"), lake.locations("folder")) == ([A, B, C], [A, B], {})
     assert lake.leftovers("out") == lake.leftovers("folder") == []
     lake.land(C)
@@ -125,6 +126,30 @@ def test_a_write_that_failed_holds_the_bookmark_back_unless_it_is_repeated(lake)
     run.write("out", A)
     run.end()
     assert (lake.rows("out"), lake.leftovers("out")) == ([A], [])
+
+
+def test_work_that_is_not_whole_moves_no_bookmark(lake):
+    def start(**request):
+        run = lake.start(**request)
+        planned = run.call("sources", Source={"Name": "events", "Table": f"{lake.db}.events"})
+        run.write("out", A)
+        run.call("errors", Error="KeyError: 'price'")
+        return run, planned["Advances"]
+
+    lake.land(A)
+    run, advances = start()
+    assert advances
+    assert "after an error (KeyError: 'price')" in run.end(state="FAILED")["ErrorMessage"]
+    run, _ = start()
+    assert "the bookmarks stay, because a sink was left out" in run.refusal("commit", Unfinished="a sink was left out")
+    run.end(state="FAILED")
+    assert lake.rows("out") == []
+    run, _ = start()
+    run.call("commit")
+    run.end()
+    run, advances = start(Arguments={"--job-bookmark-option": "job-bookmark-disable"})
+    run.end()
+    assert (advances, lake.rows("out")) == (False, [A, A])
 
 
 def test_bookmark_options(lake):

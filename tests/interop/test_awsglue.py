@@ -1,6 +1,7 @@
 """skep's `awsglue` in one local Spark session. The test's own process stands in for a script that skep has started."""
 
 import importlib
+import io
 import json
 import sys
 from datetime import date, datetime
@@ -212,6 +213,10 @@ def test_formats_are_read(context, site):
     text = b'id;note\n1;"a;""b"""\n'
     assert records(read(context, site, text, "csv", withHeader=True, separator=";")) == [{"id": "1", "note": 'a;"b"'}]
     assert records(read(context, site, b"1,x\n", "csv")) == [{"col0": "1", "col1": "x"}]
+    with pytest.raises(Exception, match="is not UTF-8"):
+        read(context, site, b"1,\xe9\n", "csv")
+    with pytest.raises(Exception, match="FAILED_READ_FILE"):
+        records(read(context, site, b"a,b,c\n1,2,5,3\n", "csv", withHeader=True).select_fields("b"))
     document = json.dumps({"data": [{"id": 1, "a b": 0.5}, {"id": 2}]}, indent=1).encode()
     assert column(read(context, site, document, multiline=True, jsonPath="$.data[*]"), "a b") == [0.5, None]
     saved = b'\xef\xbb\xbf{"id": 1}\r\n\r\n{"ID": 2, "s": "}{"}{"id": 3}\n[{"id": 4}]'
@@ -228,6 +233,41 @@ def test_formats_are_read(context, site):
     context.write_dynamic_frame.from_options(nothing, "s3", {"path": site.location("out")}, "parquet")
     Job(context).commit()
     assert site.store.keys(site.location("out")) == []
+
+
+def test_json_values_do_not_change_unseen(context, site):
+    long = 2**53 + 1
+    frame = read(context, site, lines({"id": 1, "n": [long], "x": 10**16}, {"id": 2, "n": [0.5], "x": 0.5}))
+    assert column(frame, "n") == [[{"double": None, "long": long}], [{"double": 0.5, "long": None}]]
+    assert column(frame, "x") == [1e16, 0.5]
+    assert column(read(context, site, lines({"id": 1, "ID": 1}, {"id": None, "ID": 2})), "id") == [1, 2]
+    with pytest.raises(Exception, match="different values under ID and id"):
+        records(read(context, site, lines({"id": 1, "ID": 2})))
+    moment = frame_of(context, "SELECT TIMESTAMP '2026-01-02 03:04:05.123456' AS at")
+    for kind in "json", "csv":
+        context.write_dynamic_frame.from_options(moment, "s3", {"path": site.location(kind)}, kind)
+        Job(context).commit()
+        [name] = site.files(site.location(kind))
+        assert b"2026-01-02T03:04:05.123456Z" in site.store.get(site.location(f"{kind}/{name}"))
+
+
+@pytest.mark.parametrize("as_int96", [True, False])
+def test_nanoseconds_are_dropped_only_when_asked(context, site, monkeypatch, as_int96):
+    site.declare("t", "parquet", {"at": "timestamp"})
+    out = io.BytesIO()
+    table = pa.table({"at": pa.array([1_000_001_001], pa.timestamp("ns"))})
+    pq.write_table(table, out, use_deprecated_int96_timestamps=as_int96)
+    site.store.put(site.location("t/a.parquet"), out.getvalue())
+    sources = context.create_dynamic_frame
+    for source in (
+        lambda: sources.from_catalog(site.db, "t"),
+        lambda: sources.from_options("s3", {"paths": [site.location("t")]}, "parquet"),
+    ):
+        monkeypatch.setattr(sys, "argv", ["job.py"])
+        with pytest.raises(Exception, match=r"finer than a microsecond.*--on-nanoseconds truncate"):
+            source()
+        monkeypatch.setattr(sys, "argv", ["job.py", "--on-nanoseconds", "truncate"])
+        assert column(source(), "at") == [datetime(1970, 1, 1, 0, 0, 1, 1)]
 
 
 def test_sinks_write_folders_in_each_format(context, site):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import yaml
 
+from support.access import new_key
 from support.loopback import SECRET_KEY, wait_until
 from support.manual import example
 from support.pipeline import Pipeline, S3Store
@@ -32,6 +33,7 @@ def test_the_demo_job_gives_the_same_rows_on_both_engines(tmp_path, spark_cluste
     settings += ("spark.hadoop.some.password=hunter2", *documented)
     options = (*spark_cluster.options, *(f"--spark-conf={setting}" for setting in settings))
     with Skep(tmp_path / "skep", *options, warehouse=store.root, env=minio.env | spark_cluster.env) as skep:
+        skep.env |= new_key(skep.data, "admin", "admin").env
         lake = Pipeline(skep, store, "curated")
         skep.cli("crawl", f"{store.root}/raw", "--database", "raw")
         job = yaml.safe_load((demo / "pipeline.yaml").read_text())["jobs"][0] | {"retries": 0}

@@ -1,6 +1,7 @@
 """Fields whose values are of several types. A DynamicFrame keeps such a choice as Spark's VARIANT."""
 
 import re
+from collections.abc import Callable, Collection
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -21,6 +22,11 @@ def parse_type(text: str) -> T.DataType:
     return T.DataType.fromDDL(_GLUE_SPELLINGS.get(text.lower(), text))
 
 
+def schema_of(columns: list[dict[str, str]]) -> T.StructType:
+    """Of columns as the server gives them."""
+    return T.StructType([T.StructField(column["Name"], parse_type(column["Type"])) for column in columns])
+
+
 def cast(value: Column, kind: T.DataType, wanted: T.DataType) -> Column:
     """NULL where the value does not convert."""
     if isinstance(kind, T.LongType) and isinstance(wanted, T.TimestampType):
@@ -28,15 +34,46 @@ def cast(value: Column, kind: T.DataType, wanted: T.DataType) -> Column:
     return value.try_cast(wanted)
 
 
+def _with_leaves(kind: T.DataType, change: Callable[[T.DataType, Path], T.DataType], path: Path = ()) -> T.DataType:
+    if isinstance(kind, T.StructType):
+        return T.StructType(
+            [T.StructField(f.name, _with_leaves(f.dataType, change, (*path, f.name)), True, f.metadata) for f in kind]
+        )
+    if isinstance(kind, T.ArrayType):
+        return T.ArrayType(_with_leaves(kind.elementType, change, (*path, None)))
+    return change(kind, path)
+
+
 def with_doubles(kind: T.DataType) -> T.DataType:
     """VARIANT reads 1.5 as a decimal, and Glue as a double."""
-    if isinstance(kind, T.StructType):
-        return T.StructType([T.StructField(f.name, with_doubles(f.dataType), metadata=f.metadata) for f in kind])
-    if isinstance(kind, T.ArrayType):
-        return T.ArrayType(with_doubles(kind.elementType))
-    if isinstance(kind, T.DecimalType) and (kind.scale or kind.precision <= _LONGEST_EXACT_WHOLE):
-        return T.DoubleType()
-    return kind
+
+    def change(leaf: T.DataType, _: Path) -> T.DataType:
+        is_inexact = isinstance(leaf, T.DecimalType) and (leaf.scale or leaf.precision <= _LONGEST_EXACT_WHOLE)
+        return T.DoubleType() if is_inexact else leaf
+
+    return _with_leaves(kind, change)
+
+
+def has_long_number(value: Column, declared: T.DataType) -> Column:
+    """Whether a VARIANT may hold a whole number that a floating type would change."""
+    digits = 8 if any(isinstance(leaf, T.FloatType) for _, leaf in _fields.leaves(declared)) else 16
+    return F.to_json(value).rlike(rf"[:,\[]-?\d{{{digits},}}+[,\]}}]")
+
+
+def keeping_whole_numbers(frame: DataFrame, value: Column, kind: T.DataType) -> T.DataType:
+    """The type, with a choice wherever its float or double would change a whole number of the VARIANT."""
+    floating = {path: leaf for path, leaf in _fields.leaves(kind) if isinstance(leaf, T.FloatType | T.DoubleType)}
+
+    def with_choices(paths: Collection[Path]) -> T.DataType:
+        return _with_leaves(kind, lambda leaf, path: T.VariantType() if path in paths else leaf)
+
+    def changes(path: Path) -> bool:
+        found, exact = F.col("value"), T.DecimalType(38, 0)
+        values = _fields.values_at(frame.select(unpack(value, with_choices([path])).alias("all")), ("all", *path))
+        differs = found.try_cast(exact) != found.try_cast(floating[path]).cast("double").try_cast(exact)
+        return not values.where(found.cast("string").rlike(r"^-?\d+$") & differs).isEmpty()
+
+    return with_choices(list(filter(changes, floating)))
 
 
 def _folded(kind: T.DataType) -> T.DataType:
@@ -69,6 +106,15 @@ def _is_castable(kind: T.DataType) -> bool:
     return _is_castable(kind.elementType) if isinstance(kind, T.ArrayType) else not isinstance(kind, T.NullType)
 
 
+def _under_any(parts: Column, spellings: list[str]) -> Column:
+    if len(spellings) == 1:
+        return parts[spellings[0]]
+    values = [F.when(~F.is_variant_null(parts[key]), parts[key]) for key in spellings]
+    clashes = F.size(F.array_distinct(F.array_compact(F.array(*map(F.to_json, values))))) > 1
+    complaint = f"a JSON record has different values under {' and '.join(spellings)}, which are one field to Spark"
+    return F.when(clashes, F.raise_error(complaint)).otherwise(F.coalesce(*values))
+
+
 def unpack(value: Column, kind: T.DataType) -> Column:
     """A VARIANT as that type."""
     if _is_castable(kind):
@@ -78,10 +124,7 @@ def unpack(value: Column, kind: T.DataType) -> Column:
     if not isinstance(kind, T.StructType):
         return F.lit(None)
     parts = value.cast("map<string,variant>")
-    fields = [
-        (f.name, F.coalesce(*(unpack(parts[key], f.dataType) for key in f.metadata.get(_SPELLINGS, [f.name]))))
-        for f in kind
-    ]
+    fields = [(f.name, unpack(_under_any(parts, f.metadata.get(_SPELLINGS, [f.name])), f.dataType)) for f in kind]
     return F.when(parts.isNotNull(), _fields.struct(fields))
 
 

@@ -8,6 +8,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, DataType, NullType, StructField, StructType
 
 from awsglue._lacking import LackingError
+from skep_engine import sql
 
 # A step is a field's name, or None for the elements of an array.
 Path = tuple[str | None, ...]
@@ -19,7 +20,7 @@ _STEP = re.compile(r"`((?:[^`]|``)*)`|(\[\])|((?:(?!\[\])[^.`])+)")
 
 
 def column(name: str) -> Column:
-    return F.col("`" + name.replace("`", "``") + "`")
+    return F.col(sql.name(name))
 
 
 def as_list(paths: str | Sequence[str]) -> list[str]:

@@ -7,29 +7,29 @@ from pyspark.sql import DataFrame, Observation
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from awsglue import _choices, _fields, _skep
+from awsglue import _choices, _fields, _skep, _watch
 from awsglue._lacking import LackingError, NamesWhatItLacks, Options
+from awsglue._sources import csv_dialect
 from awsglue.dynamicframe import DynamicFrame
-from skep_engine.driver import hive_type
+from skep_engine.schemas import hive_type
 
 _COMPRESSIONS = {"uncompressed": "none"}
+_TIME = "yyyy-MM-dd'T'HH:mm:ss.SSSSSS"
 
 
 def _writer_options(kind: str, options: Options) -> dict[str, Any]:
     """Glue's format options, as Spark names them."""
     compression = str(options.take("compression", "snappy" if kind in ("parquet", "orc") else "none")).lower()
     settings: dict[str, Any] = {"compression": _COMPRESSIONS.get(compression, compression)}
+    if kind in ("json", "csv"):  # Spark would stop at the millisecond
+        settings |= {"timestampFormat": f"{_TIME}XXX", "timestampNTZFormat": _TIME}
     if kind == "parquet":
         options.take("useGlueParquetWriter")
         sizes = {"parquet.block.size": options.take("blockSize"), "parquet.page.size": options.take("pageSize")}
         settings |= {name: size for name, size in sizes.items() if size}
     elif kind == "csv":
-        quote = str(options.take("quoteChar", '"')).replace("-1", "\0")
-        settings |= {
-            "sep": options.take("separator", ","),
+        settings |= csv_dialect(options) | {
             "header": options.switch("writeHeader", True),
-            "quote": quote,
-            "escape": options.take("escaper") or quote,
             "ignoreLeadingWhiteSpace": False,
             "ignoreTrailingWhiteSpace": False,
         }
@@ -74,6 +74,8 @@ def _write(
     if stored:
         data = _fields.select(data, [_as_stored(field, stored) for field in data.schema])
     counted = Observation()
+    # By this algorithm, a task that is lost leaves no file in the folder.
+    settings = {**settings, "mapreduce.fileoutputcommitter.algorithm.version": "1"}
     writer = data.observe(counted, F.count(F.lit(1)).alias("rows")).write.format(kind).options(**settings)
     writer.partitionBy([field.name.lower() if stored else field.name for field in partition_keys]).save(sink["Folder"])
     _skep.call(f"sinks/{sink['SinkId']}/finish", Rows=counted.get["rows"])
@@ -144,7 +146,8 @@ class DataSink(NamesWhatItLacks):
         if table and self._format[0] != "parquet":
             raise LackingError(f"the format '{self._format[0]}' for a catalog table in {self._call}, only Parquet")
         destination = {"Table": table, "Location": self._path, "KeepsSchema": self._keeps_schema}
-        _write(dynamic_frame, *self._format, self._keys, destination)
+        with _watch.writing(str(table or self._path), dynamic_frame._frame):
+            _write(dynamic_frame, *self._format, self._keys, destination)
         return dynamic_frame
 
     write = writeFrame

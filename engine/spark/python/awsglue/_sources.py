@@ -3,15 +3,21 @@
 import itertools
 import json
 import re
+import sys
+from functools import reduce
 from typing import Any
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from awsglue import _choices, _fields, _skep
+from awsglue import _choices, _fields, _skep, _watch
 from awsglue._lacking import LackingError, Options
-from skep_engine.files import Source, load, reader, settings
+from awsglue.utils import parse_arguments
+from skep_engine import nanoseconds
+from skep_engine.columnar import groups_of
+from skep_engine.files import Source, load, path_of, reader, settings
+from skep_engine.schemas import has
 from skep_engine.sources import open_source, table_of, with_partition_keys
 from skep_engine.sql import DEFAULT_PARTITION, DataError, name
 from skep_engine.text import lines_of, whole_files
@@ -28,12 +34,16 @@ _PLAIN_PREDICATE = re.compile(r"""(?:[A-Za-z_]\w*\b|'[^'\\]*'(?!')|[\s(),=<>!])*
 _JSON_PATH = re.compile(r"(\$(?:\.\w+)*)(?:\[\*\])?")
 _BEFORE_NEXT_OBJECT = r"""\G((?:[^"}]++|"(?:[^"\\]++|\\.)*+"|\}(?!\s*\{))*+\})(?=\s*\{)"""
 _NOT_JSON = "%s: '%s' is not whole JSON in UTF-8, with each key once. If records span lines, set multiline"
+_HOW_TO_TRUNCATE = "give the job the argument `--on-nanoseconds truncate`"
 
 _views = (f"skep_source_{number}" for number in itertools.count())
 
 
-def _schema_of(columns: list[dict[str, str]]) -> T.StructType:
-    return T.StructType([T.StructField(column["Name"], _choices.parse_type(column["Type"])) for column in columns])
+def _truncates() -> bool:
+    policy = parse_arguments(sys.argv).get("on_nanoseconds", "fail")
+    if policy not in ("fail", "truncate"):
+        raise ValueError(f"--on-nanoseconds is fail or truncate, not '{policy}'")
+    return policy == "truncate"
 
 
 def _described(label: str, kind: T.DataType) -> Type:
@@ -48,7 +58,7 @@ def _described(label: str, kind: T.DataType) -> Type:
 
 
 def _source_of(label: str, plan: Any, columns: T.StructType) -> Source:
-    return Source(
+    source = Source(
         name=label,
         format=plan["Format"],
         delimiter=plan["Delimiter"],
@@ -58,11 +68,15 @@ def _source_of(label: str, plan: Any, columns: T.StructType) -> Source:
         null_text=plan.get("NullText"),
         multi_line=plan["MultiLine"],
         whole=False,
-        row=_described("", T.StructType([*columns, *_schema_of(plan["PartitionKeys"])])),
+        row=_described("", T.StructType([*columns, *_choices.schema_of(plan["PartitionKeys"])])),
         keys=columns.names,
         resolve=["fail"] * (len(columns) + 1),
         files=[(file["Path"], file["Values"]) for file in plan["Files"]],
+        how_to_truncate=_HOW_TO_TRUNCATE,
     )
+    if _truncates():
+        source.row.truncate()
+    return source
 
 
 def _read_as_jobs_do(spark: SparkSession, source: Source) -> DataFrame:
@@ -72,7 +86,8 @@ def _read_as_jobs_do(spark: SparkSession, source: Source) -> DataFrame:
         if fault:
             column = "".join(f", column {key}" for key in source.keys[fault["column"] :][:1])
             where = f"{source.paths[fault['file']]}, line {fault['line']}{column}"
-            raise DataError(f"{where}: '{fault['value']}' {fault['problem']}")
+            problem = fault["problem"].replace("resolve it by `truncate`", _HOW_TO_TRUNCATE)
+            raise DataError(f"{where}: '{fault['value']}' {problem}")
         frame = spark.table(view)
     spark.catalog.dropTempView(view)
     return frame
@@ -145,13 +160,18 @@ def _json_records(spark: SparkSession, paths: list[str], multi_line: bool, json_
 
 def _json_fields(records: DataFrame, declared: T.StructType) -> tuple[list[tuple[str, Column]], list[str]]:
     """The fields of `record`, and the files that have any."""
-    found = records.agg(F.schema_of_variant_agg("record"), F.collect_set("file")).first()
-    assert found
-    kind = _reconciled(declared, _choices.inferred_type(found[0]))
+    record = F.col("record")
+    long_numbers = F.bool_or(_choices.has_long_number(record, declared))
+    [(schema, files, has_long_numbers)] = records.agg(
+        F.schema_of_variant_agg(record), F.collect_set("file"), long_numbers
+    ).collect()
+    kind = _reconciled(declared, _choices.inferred_type(schema))
+    if has_long_numbers:
+        kind = _choices.keeping_whole_numbers(records, record, kind)
     if not isinstance(kind, T.StructType):
         raise DataError("the JSON has records that are not objects")
-    record = _choices.unpack(F.col("record"), kind) if kind.names else F.lit(None)
-    return [(label, record.getField(label)) for label in kind.names], found[1]
+    record = _choices.unpack(record, kind) if kind.names else F.lit(None)
+    return [(label, record.getField(label)) for label in kind.names], files
 
 
 def _read_json_table(spark: SparkSession, table: str, plan: Any, columns: T.StructType) -> DataFrame:
@@ -172,7 +192,7 @@ def _partitions_that_pass(spark: SparkSession, request: dict[str, Any], predicat
     listed = table_of(spark, found["Partitions"], "Name:string,Values:array<string>")
     keys = [
         F.nullif(F.col("Values")[i], F.lit(DEFAULT_PARTITION)).try_cast(key.dataType).alias(key.name)
-        for i, key in enumerate(_schema_of(found["PartitionKeys"]))
+        for i, key in enumerate(_choices.schema_of(found["PartitionKeys"]))
     ]
     passing = listed.select(F.col("Name").alias("skep_partition"), *keys).where(predicate)
     return [row[0] for row in passing.collect()]
@@ -196,25 +216,48 @@ def read_table(spark: SparkSession, table: str, context: str, predicate: str, op
     options.take("recurse")  # a table's subfolders are always read
     options.finish(_HARMLESS)
     plan = _plan_table(spark, request, predicate or "")
-    columns = _schema_of(plan["Columns"])
-    if plan["Files"] and plan["Format"] == "json":
-        return _read_json_table(spark, table, plan, columns)
-    if plan["Files"] and plan["Format"] == "csv":
-        return _read_csv_table(spark, table, plan, columns)
-    return _read_as_jobs_do(spark, _source_of(table, plan, columns))
+    with _watch.reading(table, plan):
+        columns = _choices.schema_of(plan["Columns"])
+        if plan["Files"] and plan["Format"] == "json":
+            return _read_json_table(spark, table, plan, columns)
+        if plan["Files"] and plan["Format"] == "csv":
+            return _read_csv_table(spark, table, plan, columns)
+        return _read_as_jobs_do(spark, _source_of(table, plan, columns))
+
+
+def csv_dialect(options: Options) -> dict[str, Any]:
+    """Glue's options, as Spark names them."""
+    quote = str(options.take("quoteChar", '"')).replace("-1", "\0")
+    return {"sep": options.take("separator", ","), "quote": quote, "escape": options.take("escaper") or quote}
 
 
 def _csv_settings(options: Options, has_header: bool) -> dict[str, Any]:
-    quote = str(options.take("quoteChar", '"')).replace("-1", "\0")
-    return {
-        "sep": options.take("separator", ","),
-        "quote": quote,
-        "escape": options.take("escaper") or quote,
+    return csv_dialect(options) | {
         "multiLine": options.switch("multiline"),
         "header": options.switch("skipFirst") or has_header,
         "enforceSchema": not has_header,
         "mode": "FAILFAST",
+        "columnPruning": False,  # or else a row with too many fields would pass
     }
+
+
+def _read_with_times(spark: SparkSession, kind: str, paths: list[str]) -> DataFrame:
+    """Parquet or ORC, by the files' own types."""
+    groups, advice = list(groups_of(spark, kind, paths)), f"To drop those digits, {_HOW_TO_TRUNCATE}"
+    for group in () if _truncates() else groups:
+        for column, path in nanoseconds.fine_columns(spark, kind, group.marked, group.paths).items():
+            raise DataError(f"{path}, column {column}: a timestamp is finer than a microsecond. {advice}")
+    if not any(has(group.marked, nanoseconds.Nanos) for group in groups):
+        merged: DataFrame = load(reader(spark, kind).option("mergeSchema", True), paths)
+        return merged
+    frames: list[DataFrame] = []
+    for group in groups:
+        values = [
+            (column.name, F.expr(nanoseconds.with_nanos(column.dataType, name(column.name), nanoseconds.as_timestamp)))
+            for column in group.marked
+        ]
+        frames.append(_fields.select(load(reader(spark, kind).schema(group.schema), group.paths), values))
+    return reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), frames)
 
 
 def read_paths(spark: SparkSession, kind: str, context: str, options: Options) -> DataFrame:
@@ -230,17 +273,23 @@ def read_paths(spark: SparkSession, kind: str, context: str, options: Options) -
     # Spark goes by a file's name.
     codec = str(options.take("compressionType") or options.take("compression") or "").lower()
     has_names = kind != "csv" or options.switch("withHeader")
-    prepared = _csv_settings(options, has_names) if kind == "csv" else {"mergeSchema": True}
+    prepared = _csv_settings(options, has_names) if kind == "csv" else {}
     json_settings = (options.switch("multiline"), options.take("jsonPath") or "$") if kind == "json" else None
     options.finish(_HARMLESS)
-    paths = [file["Path"] for file in _skep.call("sources", Source=request)["Files"]]
-    ending = {"gzip": ".gz", "bzip2": ".bz2", "bzip": ".bz2"}.get(codec, "") if kind in ("json", "csv") else ""
-    if stranger := next((path for path in paths if not path.endswith(ending)), None):
-        raise LackingError(f"{codec} for a file whose name does not end in {ending}, such as {stranger}")
-    if not paths:
-        return spark.range(0).select()
-    if json_settings:
-        records = _json_records(spark, paths, *json_settings)
-        return _fields.select(records, _json_fields(records, T.StructType())[0])
-    frame: DataFrame = load(reader(spark, kind).options(**prepared), paths)
-    return frame if has_names else frame.toDF(*(f"col{i}" for i in range(len(frame.columns))))
+    plan = _skep.call("sources", Source=request)
+    with _watch.reading(", ".join(request["Paths"]), plan):
+        paths = [file["Path"] for file in plan["Files"]]
+        ending = {"gzip": ".gz", "bzip2": ".bz2", "bzip": ".bz2"}.get(codec, "") if kind in ("json", "csv") else ""
+        if stranger := next((path for path in paths if not path.endswith(ending)), None):
+            raise LackingError(f"{codec} for a file whose name does not end in {ending}, such as {stranger}")
+        if not paths:
+            return spark.range(0).select()
+        if json_settings:
+            records = _json_records(spark, paths, *json_settings)
+            return _fields.select(records, _json_fields(records, T.StructType())[0])
+        if kind in ("parquet", "orc"):
+            return _read_with_times(spark, kind, paths)
+        if kind == "csv" and (garbled := lines_of(spark, paths).where("NOT is_utf8").select("file").first()):
+            raise DataError(f"{path_of(garbled.file)} is not UTF-8: save the file as UTF-8")
+        frame: DataFrame = load(reader(spark, kind).options(**prepared), paths)
+        return frame if has_names else frame.toDF(*(f"col{i}" for i in range(len(frame.columns))))

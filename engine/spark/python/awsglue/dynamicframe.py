@@ -213,8 +213,7 @@ def _match_catalog(frame: DataFrame, database: str | None, table_name: str | Non
     if not database or not table_name:
         raise ValueError("match_catalog needs database and table_name")
     table = _skep.get_table(database, table_name)
-    columns = [*table["StorageDescriptor"]["Columns"], *table.get("PartitionKeys", ())]
-    schema = T.StructType([T.StructField(column["Name"], _choices.parse_type(column["Type"])) for column in columns])
+    schema = _choices.schema_of([*table["StorageDescriptor"]["Columns"], *table.get("PartitionKeys", ())])
 
     def match(frame: DataFrame, path: _fields.Path) -> DataFrame:
         wanted = _fields.type_at(schema, path)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from awsglue import _skep
+from awsglue import _skep, _watch
 from awsglue._lacking import NamesWhatItLacks
 
 
@@ -19,4 +19,4 @@ class Job(NamesWhatItLacks):
 
     def commit(self) -> None:
         """Publishes what the sinks have written, and advances the bookmarks, in one transaction."""
-        _skep.call("commit")
+        _skep.call("commit", Unfinished=_watch.end())

@@ -9,7 +9,7 @@ class GlueArgumentError(Exception):
     pass
 
 
-def _parse(words: Sequence[str]) -> dict[str, str]:
+def parse_arguments(words: Sequence[str]) -> dict[str, str]:
     found = {}
     for word, following in zip(words, [*words[1:], ""], strict=False):
         if word.startswith("--"):
@@ -20,7 +20,7 @@ def _parse(words: Sequence[str]) -> dict[str, str]:
 
 def getResolvedOptions(args: Sequence[str], options: Iterable[str]) -> dict[str, str]:
     """The values of `options`, each of which must be among `args`. In the result, a name's dashes are underscores."""
-    given = _parse(args[1:])
+    given = parse_arguments(args[1:])
     wanted = {name.replace("-", "_"): name for name in options}
     if missing := [f"--{name}" for key, name in wanted.items() if key not in given]:
         raise GlueArgumentError(f"the following arguments are required: {', '.join(missing)}")
