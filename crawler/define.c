@@ -42,8 +42,7 @@ static const char *advice_for(Arena *arena, const char *witness)
     };
     const char *value = arena_strndup(arena, witness + 1, (size_t)(strrchr(witness, '\'') - witness - 1));
     if (value_is_null_word(bytes_of(value)))
-        return " (if that stands for no value, declare the column's type: engines then read NULL, and so does a job "
-               "with `resolve: cast`)";
+        return " (if it means NULL, declare the type, and have jobs `resolve` it)";
     if (!looks_numeric(value))
         return "";
     for (size_t i = 0; i < G_N_ELEMENTS(advice); i++)

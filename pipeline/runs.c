@@ -3,6 +3,7 @@
 
 #include "catalog/objects/tables.h"
 #include "catalog/runs/metric_history.h"
+#include "engine/sources.h"
 
 #include <glib.h>
 #include <inttypes.h>
@@ -92,12 +93,17 @@ void run_record(Context *context, ActiveRun *active, Run *run, RunOutcome outcom
     run->summary = stored_encode(context, &outcome_shape, &outcome);
 }
 
-static bool require_table(Context *context, const char *text)
+static bool find_table(Context *context, const char *text, Table **table)
 {
     TableName name;
-    Table *table;
     return table_name_parse(context->arena, text, &name, context->error) &&
-           table_get(context, name.database, name.name, &table);
+           table_get(context, name.database, name.name, table);
+}
+
+static bool require_table(Context *context, const char *text)
+{
+    Table *table;
+    return find_table(context, text, &table);
 }
 
 static bool start(Context *context, const char *kind, const char *table, const RunOrder *order, size_t most_at_once,
@@ -111,11 +117,25 @@ static bool start(Context *context, const char *kind, const char *table, const R
     return require_table(context, table) && run_start(context, &request, run);
 }
 
+/* A run that can never succeed would ask for attention for ever. */
+static bool require_compactable(Context *context, const char *name)
+{
+    Table *table;
+    return find_table(context, name, &table) && table_require_format(table, true, context->error);
+}
+
+bool compaction_schedule(Context *context, const StoredCompaction *stored)
+{
+    return (require_compactable(context, stored->compaction.table) || error_forgive_missing(context->error)) &&
+           stored_compaction_save(context, stored);
+}
+
 bool compaction_start(Context *context, Compaction *compaction, int64_t *run)
 {
     if (compaction->file_size < 0)
         return fail(context->error, ERROR_INVALID_ARGUMENT, "the file size must not be negative");
-    return start(context, compaction->dry_run ? DRY_RUN_KIND : COMPACTION_KIND, compaction->table,
+    return require_compactable(context, compaction->table) &&
+           start(context, compaction->dry_run ? DRY_RUN_KIND : COMPACTION_KIND, compaction->table,
                  &(RunOrder){.compaction = compaction}, 1, run);
 }
 

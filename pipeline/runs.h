@@ -56,6 +56,9 @@ MUST_CHECK bool run_order_of(Context *context, const Run *run, RunOrder *order);
 /* From its result, or from its summary where a list of runs has left that out. */
 MUST_CHECK bool run_outcome_of(Context *context, const Run *run, RunOutcome *outcome);
 
+/* The table may be one that a job has yet to create. */
+MUST_CHECK bool compaction_schedule(Context *context, const StoredCompaction *stored);
+
 /* These three fail with ERROR_RUNNING if as many runs are going as may. */
 MUST_CHECK bool job_start(Context *context, const char *name, const RunOrder *order, bool dry_run, int64_t *run);
 MUST_CHECK bool compaction_start(Context *context, Compaction *compaction, int64_t *run);

@@ -42,7 +42,7 @@ static bool put_schedule(ApiCall *call)
 {
     Request *request = call->request;
     request->stored.compaction.table = request->table;
-    return stored_compaction_save(call->context, &request->stored);
+    return compaction_schedule(call->context, &request->stored);
 }
 
 static bool refuse_if_running(ApiCall *call)

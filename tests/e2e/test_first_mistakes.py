@@ -243,7 +243,7 @@ def test_a_job_on_decimal_commas_is_led_to_the_right_sum(skep, db):
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
-        ("id,v\n1,NULL\n2,3\n", "if that stands for no value, declare the column's type"),
+        ("id,v\n1,NULL\n2,3\n", "if it means NULL, declare the type"),
         ("id,v\n1, 2.5\n", "no number with spaces around it"),
         ("id,v\n1,007\n", "(a leading zero marks a code)"),
         ("id,v\n1,01.03.2026\n", "strptime()"),
@@ -296,10 +296,9 @@ def test_a_drop_leaves_the_files(skep, db, job):
     assert (skep.lake / db / "orders/day=1/a.csv").exists()
 
 
-def test_nothing_mistyped_or_failed_passes_for_nothing_to_show(skep, db, job):
+def test_nothing_mistyped_passes_for_nothing_to_show(skep, db, job):
     assert "--kind is one of job," in refusal(skep, "runs", "--kind", "jobs")
     assert "no event has the type" in refusal(skep, "events", "--follow", "--type", "ADD_PARTITON")
-    assert "Nothing to do" not in skep.cli("compact", f"{db}.orders", check=False).stdout
     [crawl] = json.loads(skep.cli("runs", db, "--json").stdout)["JobRuns"]
     assert "1 table created" in skep.cli("run-report", crawl["Id"]).stdout
 
@@ -321,3 +320,15 @@ def test_a_name_stands_for_its_latest_run(skep, db, job):
 def test_a_restore_into_a_new_folder_by_default_says_so(skep, tmp_path):
     skep.cli("backup", tmp_path / "catalog.db")
     assert "restore again with --data" in skep.cli("restore", "catalog.db", cwd=tmp_path).stdout
+
+
+def test_a_compaction_that_cannot_work_is_refused_and_harms_nothing(skep, db, job):
+    for options in ((), ("--schedule", "0 3 29 2 *")):
+        assert "only to Parquet" in refusal(skep, "compact", f"{db}.orders", *options)
+    assert not json.loads(skep.cli("runs", f"{db}.orders", "--json").stdout)["JobRuns"]
+    files = dict.fromkeys(("outer/a", "outer/b", "outer/inner/c"), parquet(id=[1]))
+    root = write(skep.lake / db, files)
+    skep.cli("crawl", root, "--database", db)
+    result = skep.cli("compact", f"{db}.outer", check=False)
+    assert "has files there" in result.stderr and "Nothing to do" not in result.stdout
+    assert all((root / name).exists() for name in files)
