@@ -1,5 +1,5 @@
 /* Reads the schema from a Parquet footer, and stops before the row groups. Numbers are those of parquet.thrift. */
-#include "crawler/formats/compact.h"
+#include "base/compact.h"
 #include "crawler/formats/readers.h"
 
 enum { TRAILER_SIZE = 8, MAX_DEPTH = 90, FILE_SCHEMA = 2, REPEATED = 2, UNIT_NANOS = 3 };
@@ -260,10 +260,7 @@ static void read_schema(Schema *schema, Bytes footer)
 {
     CompactReader reader;
     compact_open(&reader, footer);
-    bool found = compact_enter(&reader);
-    while (found && (found = compact_next_field(&reader)) && reader.id != FILE_SCHEMA)
-        compact_skip(&reader);
-    size_t count = found ? compact_list_of_structs(&reader) : 0;
+    size_t count = compact_find_field(&reader, FILE_SCHEMA) ? compact_list_of_structs(&reader) : 0;
     if (count > SAMPLE_MAX_TYPES) {
         error_set(schema->error, ERROR_INVALID_OBJECT, "has more than %d fields", SAMPLE_MAX_TYPES);
         count = 0;

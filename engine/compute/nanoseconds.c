@@ -1,15 +1,14 @@
 /* Rewrites the schema in a Parquet footer, which is in Thrift's compact protocol. */
 #include "engine/compute/nanoseconds.h"
 
-#include "base/varint.h"
+#include "base/compact.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-enum { TRAILER_SIZE = 8, MAX_FOOTER = 256 << 20, MAX_DEPTH = 16, FILE_SCHEMA = 2, COPIES_AT_ONCE = 256 << 20 };
-enum { STOP, YES, NO, BYTE, I16, I32, I64, DOUBLE, BINARY, LIST, SET, MAP, STRUCT };
+enum { TRAILER_SIZE = 8, MAX_FOOTER = 256 << 20, FILE_SCHEMA = 2, COPIES_AT_ONCE = 256 << 20 };
 
 /* A schema element's first field, `type`. */
 #define AS_INT96 "\x15\x06"
@@ -17,68 +16,14 @@ enum { STOP, YES, NO, BYTE, I16, I32, I64, DOUBLE, BINARY, LIST, SET, MAP, STRUC
 #define AS_TWELVE_BYTES "\x05\x02\x0e\x05\x04\x18"
 /* In `logicalType`: TIMESTAMP, isAdjustedToUTC, unit, NANOS. */
 #define AS_UTC_NANOS "\x8c\x11\x1c\x3c"
+/* In place of its second byte: isAdjustedToUTC is false. */
+#define NOT_ADJUSTED '\x12'
 
 typedef struct {
     Buffer text; /* rewritten */
     int64_t offset;
     bool has_int96, has_utc_nanos;
 } Footer;
-
-static bool take_byte(Bytes *in, unsigned *byte)
-{
-    Bytes one;
-    return take_bytes(in, 1, &one) && (*byte = (uint8_t)*one.data, true);
-}
-
-static bool take_field(Bytes *in, unsigned *type, uint64_t *id)
-{
-    unsigned byte;
-    if (!take_byte(in, &byte))
-        return false;
-    *type = byte & 15;
-    *id += byte >> 4;
-    return *type == STOP || byte >> 4 || (take_varint(in, id) && (*id /= 2, true));
-}
-
-static bool take_list(Bytes *in, unsigned *type, uint64_t *count)
-{
-    unsigned byte;
-    if (!take_byte(in, &byte))
-        return false;
-    *type = (byte & 15) <= NO ? BYTE : byte & 15;
-    return (*count = byte >> 4) < 15 || take_varint(in, count);
-}
-
-static bool skip(Bytes *in, unsigned type, int depth)
-{
-    uint64_t number = 0;
-    Bytes bytes;
-    bool ok = depth < MAX_DEPTH;
-    switch (type) {
-    case YES:
-    case NO:
-        return true;
-    case BYTE:
-    case DOUBLE:
-        return take_bytes(in, type == BYTE ? 1 : sizeof(double), &bytes);
-    case I16:
-    case I32:
-    case I64:
-    case BINARY:
-        return take_varint(in, &number) && (type != BINARY || take_bytes(in, number, &bytes));
-    case LIST:
-    case SET:
-        for (ok = ok && take_list(in, &type, &number); ok && number; number--)
-            ok = skip(in, type, depth + 1);
-        return ok;
-    case STRUCT:
-        while (ok && (ok = take_field(in, &type, &number)) && type != STOP)
-            ok = skip(in, type, depth + 1);
-        return ok;
-    default:
-        return false;
-    }
-}
 
 static void rewrite_element(Bytes element, Footer *footer)
 {
@@ -90,32 +35,29 @@ static void rewrite_element(Bytes element, Footer *footer)
         buffer_append(&footer->text, AS_TWELVE_BYTES, sizeof AS_TWELVE_BYTES); /* its NUL ends the element */
     } else if (utc) {
         footer->has_utc_nanos = true;
-        utc[1] += NO - YES;
+        utc[1] = NOT_ADJUSTED;
     }
 }
 
 static bool rewrite_schema(Bytes old, Footer *footer)
 {
-    Bytes in = old;
-    unsigned type;
-    uint64_t id = 0, count;
-    do
-        if (!take_field(&in, &type, &id))
-            return false;
-    while (id != FILE_SCHEMA && skip(&in, type, 0));
-    if (id != FILE_SCHEMA || !take_list(&in, &type, &count))
-        return false;
-    buffer_append(&footer->text, old.data, old.size - in.size);
-    for (; count; count--) {
-        Bytes start = in;
-        if (!skip(&in, STRUCT, 0))
-            return false;
-        rewrite_element((Bytes){start.data, start.size - in.size}, footer);
+    CompactReader reader;
+    compact_open(&reader, old);
+    size_t count = compact_find_field(&reader, FILE_SCHEMA) ? compact_list_of_structs(&reader) : 0;
+    buffer_append(&footer->text, old.data, old.size - reader.rest->size);
+    for (size_t i = 0; i < count && !reader.failed; i++) {
+        Bytes start = *reader.rest;
+        reader.type = T_STRUCT;
+        compact_skip(&reader);
+        if (!reader.failed)
+            rewrite_element((Bytes){start.data, start.size - reader.rest->size}, footer);
     }
-    buffer_append(&footer->text, in.data, in.size);
+    buffer_append(&footer->text, reader.rest->data, reader.rest->size);
+    bool ok = count && !reader.failed;
+    compact_close(&reader);
     buffer_append(&footer->text, &(uint32_t){GUINT32_TO_LE((uint32_t)footer->text.size)}, sizeof(uint32_t));
     buffer_append_text(&footer->text, "PAR1");
-    return true;
+    return ok;
 }
 
 static bool read_footer(int file, int64_t size, Footer *footer)

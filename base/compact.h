@@ -24,6 +24,8 @@ void compact_close(CompactReader *reader);
 bool compact_enter(CompactReader *reader);
 bool compact_next_field(CompactReader *reader);
 void compact_skip(CompactReader *reader);
+/* Enters the struct, and skips to the field of that id. False if there is none. */
+bool compact_find_field(CompactReader *reader, int id);
 
 /* Each fails if the current field is of another type. */
 int64_t compact_integer(CompactReader *reader);

@@ -1,5 +1,5 @@
 /* A transport that reads from memory without copying it, and bounded reads on top. */
-#include "crawler/formats/compact.h"
+#include "base/compact.h"
 
 #include <thrift/c_glib/protocol/thrift_compact_protocol.h>
 
@@ -172,4 +172,12 @@ static void skip_value(CompactReader *reader, int lists)
 void compact_skip(CompactReader *reader)
 {
     skip_value(reader, 0);
+}
+
+bool compact_find_field(CompactReader *reader, int id)
+{
+    bool found = compact_enter(reader);
+    while (found && (found = compact_next_field(reader)) && reader->id != id)
+        compact_skip(reader);
+    return found;
 }
