@@ -66,8 +66,8 @@ static void csv_as_people_save_it(void **state)
         {"id,mass\n1,2.5\n2,3", "csv,1 id:bigint mass:double"},
         {"\xef\xbb\xbfid,mass\r\n1,2.5\r\n", "csv,1 id:bigint mass:double"},
         {"id,mass\r1,2.5\r2,3\r", "csv,1 id:bigint mass:double"},
-        {"id;mass\n1;2,5\n2;3,25\n", "csv;1 id:bigint mass:string"},
-        {"1;2,5\n2;3,25\n", "csv;0 :bigint :string"},
+        {"id;mass\n1;2,5\n2;3,25\n", "csv;1 id:bigint mass:string ! has decimal commas in 'mass'*"},
+        {"1;2,5\n2;3,25\n", "csv;0 :bigint :string ! has decimal commas in 'col1'*"},
         {"id\tforage\n1\tlime, ivy, gorse\n2\tsage, bean, pear\n", "csv\t1 id:bigint forage:string"},
         {"1\x01\\N\n2\x01"
          "7\n",
