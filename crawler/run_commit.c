@@ -1,5 +1,6 @@
 /* Applies a manifest to the catalog. */
 #include "catalog/commit/commit.h"
+#include "catalog/commit/marks.h"
 #include "catalog/objects/databases.h"
 #include "catalog/objects/tables.h"
 #include "catalog/partitions/partition_cursor.h"
@@ -125,7 +126,8 @@ static bool set_deprecation(Step *step, Partitions partitions, bool deprecated)
                                                  (AlterPartitionsOptions){0});
 }
 
-/* A partition that was pointed elsewhere during the crawl has not vanished. */
+/* A partition that was pointed elsewhere during the crawl has not vanished. Nor has one whose hidden folder has gone,
+ * which settling or `skep reconcile` points back. */
 static bool retire_partitions(Step *step)
 {
     Arena *arena = step->context->arena;
@@ -138,7 +140,8 @@ static bool retire_partitions(Step *step)
         if (!partition_get(step->context, step->table, (PartitionRef){.name = vanished->key}, &partition)) {
             if (!error_forgive_missing(step->context->error))
                 return false;
-        } else if (text_equal(place_of(arena, partition->descriptor->location), vanished->value)) {
+        } else if (text_equal(place_of(arena, partition->descriptor->location), vanished->value) &&
+                   text_equal(plain_place(arena, vanished->value), vanished->value)) {
             *list_add(arena, &gone) = *partition;
             list_add(arena, &refs)->name = vanished->key;
         }

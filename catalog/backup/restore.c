@@ -111,12 +111,14 @@ bool restore_backup(Arena *arena, const char *location, const char *folder, Chec
     const char *path;
     int lock = -1;
     *replaced = NULL;
-    bool ok = backup_path(arena, location, &path, error) &&
-              (state_file_lock(location_join(arena, folder, STATE_FILE), O_RDONLY, &lock, error) ||
-               error_forgive_missing(error)) &&
-              draft_create(arena, folder, STATE_FILE, &draft, error) && fetch(path, &draft, error) &&
-              check_file(arena, draft.path, report, error) &&
-              (!report->problems.count || fail(error, ERROR_IO, "the backup is damaged: %s", *report->problems.items));
+    bool ok =
+        backup_path(arena, location, &path, error) &&
+        (state_file_lock(location_join(arena, folder, STATE_FILE), O_RDONLY, &lock, error) ||
+         error_forgive_missing(error)) &&
+        draft_create(arena, folder, STATE_FILE, &draft, error) && fetch(path, &draft, error) &&
+        check_file(arena, draft.path, report, error) &&
+        (!report->problems.count || fail(error, ERROR_IO, "the backup is damaged: %s", *report->problems.items)) &&
+        state_file_skip_ids(&draft, error);
     if (!ok)
         error_prefix(error, "nothing was restored: ");
     ok = ok && install(arena, &draft, folder, replaced, error);

@@ -28,6 +28,8 @@ MUST_CHECK bool state_file_keep_format(Connection *connection, int format, Error
 
 /* Gives a draft the access keys of the state file at `path`, if that can be read and has any. */
 void state_file_pass_on_keys(const char *path, const Draft *draft);
+/* Moves its event and lock ids past all that a later state of it may have given out. */
+MUST_CHECK bool state_file_skip_ids(const Draft *draft, Error *error);
 
 MUST_CHECK bool state_file_check(Arena *arena, Connection *connection, CheckReport *report, Error *error);
 

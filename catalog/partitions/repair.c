@@ -2,6 +2,7 @@
 #include "catalog/partitions/repair.h"
 
 #include "catalog/commit/commit.h"
+#include "catalog/commit/doubts.h"
 #include "catalog/internal.h"
 #include "catalog/objects/rules.h"
 #include "catalog/objects/tables.h"
@@ -300,7 +301,8 @@ bool table_repair(Context *context, const char *database, const char *name, Repa
 {
     Table *table;
     Survey survey;
-    if (!table_get(context, database, name, &table) || !partitions_survey(context, table, table, &survey))
+    if (!table_get(context, database, name, &table) || !table_require_current(context, table) ||
+        !partitions_survey(context, table, table, &survey))
         return false;
     *repair = (Repair){.added = survey.unregistered, .skipped = survey.skipped};
     if (!find_vanished(context, &survey, repair))

@@ -33,6 +33,11 @@ static bool check_kept(Call *call, int64_t after)
 {
     int64_t oldest, newest;
     return events_range(call->context, &oldest, &newest) &&
+           (after <= newest ||
+            fail(call->error, ERROR_REFUSED,
+                 "Notification events are missing in the meta store. There is no event %" PRId64 ", as happens when an "
+                 "older catalog is restored: reload the catalog and go on from the current id",
+                 after)) &&
            (after <= 0 || after >= oldest - 1 ||
             fail(call->error, ERROR_REFUSED,
                  "Notification events are missing in the meta store. Events %" PRId64 " to %" PRId64

@@ -12,6 +12,8 @@ import threading
 from contextlib import closing
 
 import pytest
+from hive_metastore import ttypes
+from thrift.Thrift import TApplicationException
 
 from support.loopback import wait_until
 from support.manual import Reader, example
@@ -119,6 +121,35 @@ def test_a_restore_keeps_what_it_replaces(private_skep, backup):
     private_skep.stop()
     run_skep("restore", f"{replaced}/skep.db", "--data", private_skep.data)
     assert databases(private_skep.start()) == {"default", "newer"}
+
+
+@pytest.mark.parametrize("tool", ["restore", "copy"])
+def test_followers_and_lock_holders_learn_of_a_restore(private_skep, tmp_path, tool):
+    def change(*names):
+        client = private_skep.thrift()
+        for name in names:
+            client.create_database(ttypes.Database(name))
+        part = ttypes.LockComponent(ttypes.LockType.EXCLUSIVE, ttypes.LockLevel.DB, names[0])
+        lock = client.lock(ttypes.LockRequest([part], user="alice", hostname="host"))
+        return client, client.get_current_notificationEventId().eventId, lock.lockid
+
+    change("before")
+    private_skep.cli("backup", tmp_path / "older.db")
+    _, position, lock = change("lost", "too")
+    for _ in range(2 if tool == "restore" else 1):
+        private_skep.stop()
+        if tool == "restore":
+            run_skep("restore", tmp_path / "older.db", "--data", private_skep.data)
+        else:
+            shutil.copyfile(tmp_path / "older.db", private_skep.data / "skep.db")
+        client = private_skep.start().thrift()
+        later = change("a", "b", "c") if tool == "restore" else (client, position, lock)
+        with pytest.raises(TApplicationException, match="events are missing"):
+            client.get_next_notification(ttypes.NotificationEventRequest(position))
+        assert Rest(private_skep.http_port).send("GET", "/v1/events", after=position).status >= 400
+        with pytest.raises(ttypes.NoSuchLockException):
+            client.check_lock(ttypes.CheckLockRequest(lock))
+        _, position, lock = later
 
 
 @pytest.mark.parametrize(

@@ -221,6 +221,22 @@ def test_a_replacement_that_was_settled_since(line, target, partition_by):
     assert line.rows("out") == [A, C, (5, "a", "five"), (6, "a", "six")]
 
 
+@pytest.mark.parametrize("tool", ["repair", "crawl"])
+def test_a_partition_that_was_settled_since_has_not_vanished(line, tool):
+    line.job("out", target={"mode": "replace_partitions"})
+    line.apply(crawlers=[{"name": "c", "database": "d", "targets": [line.location("out")], "on_vanish": "drop"}])
+    feed(line, A)
+    feed(line, C)
+    older = snapshot(line)
+    line.skep.options = ["--grace", "0"]
+    line.end_grace()
+    line.settle()
+    go_back(line, older)
+    line.skep.cli(*(["repair", "d.out", "--drop"] if tool == "repair" else ["crawl", "--crawler", "c"]), check=False)
+    reconcile(line)
+    assert line.rows("out") == [A, C]
+
+
 def test_a_hidden_folder_that_went_with_the_mark(line):
     line.job("out", target={"mode": "replace_partitions"})
     feed(line, A)
