@@ -31,10 +31,15 @@ static bool spell_out_slice(Context *context, int64_t table_id, const char **aft
     return true;
 }
 
+static int64_t has_former_homes(Context *context, const Table *table)
+{
+    return sql_number(context, "SELECT 1 FROM former_homes WHERE table_id = ?", table->id);
+}
+
 bool former_homes_spell_out(Context *context, const Table *table)
 {
     int64_t any = 0;
-    if (!READING(context, (any = sql_number(context, "SELECT 1 FROM former_homes WHERE table_id = ?", table->id)) >= 0))
+    if (!READING(context, (any = has_former_homes(context, table)) >= 0))
         return false;
     for (const char *after = any ? "" : NULL; after; store_give_way(context))
         if (!TIDYING(context, spell_out_slice(context, table->id, &after)))
@@ -42,13 +47,16 @@ bool former_homes_spell_out(Context *context, const Table *table)
     return true;
 }
 
-/* The EXISTS is judged once, and spares a table without former homes the scan. */
+#define WITH_OWN_PLACES \
+    "SELECT name, place FROM partitions WHERE table_id = ?1 AND location IS NOT NULL AND place <> ''"
+
 Query *partitions_elsewhere(Context *context, const Table *table)
 {
+    if (!has_former_homes(context, table))
+        return sql(context, WITH_OWN_PLACES, table->id);
     return sql(context,
-               "SELECT name, place FROM partitions WHERE table_id = ?1 AND location IS NOT NULL AND place <> '' "
-               "UNION ALL SELECT name, h.place || name || '/' FROM partitions p CROSS JOIN former_homes h USING "
-               "(descriptor_id) WHERE EXISTS (SELECT 1 FROM former_homes WHERE table_id = ?1) AND p.table_id = ?1 AND "
-               "p.place IS NULL AND h.place <> ''",
+               WITH_OWN_PLACES
+               " UNION ALL SELECT name, h.place || name || '/' FROM partitions p CROSS JOIN former_homes h "
+               "USING (descriptor_id) WHERE p.table_id = ?1 AND p.place IS NULL AND h.place <> ''",
                table->id);
 }
