@@ -1,6 +1,7 @@
 /* The pool of readers, and group commit. */
 #include "catalog/internal.h"
 #include "catalog/state/connection.h"
+#include "catalog/state/gathering.h"
 
 #include <semaphore.h>
 #include <stdatomic.h>
@@ -37,6 +38,7 @@ struct Store {
     GMutex write_lock;
     atomic_int queued;
     Connection *writer;
+    Gathering gathering;
     Member *waiting;
     int group_size;
     bool unsynced;
@@ -140,6 +142,7 @@ void store_close(Store *store)
 {
     store_trim(store);
     connection_close(store->writer);
+    buffer_release(&store->gathering.held);
     g_free(store->path);
     g_free(store);
 }
@@ -246,8 +249,11 @@ static bool settle_group(Context *context, bool commit)
     Error cause, *own_error = context->error;
     error_clear(&cause);
     context->error = &cause;
+    if (commit && !store->unsynced)
+        gathering_begin(&store->gathering, writer->handle);
     if (commit)
         sql_run(context, "COMMIT");
+    gathering_end(&store->gathering);
     bool committed = commit && !writer->failed;
     if (!committed) {
         error_set(&cause, ERROR_IO, "a write that shared this one's transaction failed: %s", own_error->message);
