@@ -42,7 +42,7 @@ HIVE = "hive4"  # the faster of the two in nearly every row of the Thrift sectio
 FASTER_THAN_HIVE = 5
 ABOVE_FLOOR = 2
 MOST_GROWTH = 2
-HIVE_WARM_UPS = 2
+WARM_UPS = 2
 SWEEP_SECONDS = 25
 IMPORT = "Import it all into a new skep"
 START_UP = "Start, and get a table"
@@ -85,13 +85,6 @@ def seconds_of(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def read_into_page_cache(file: Path) -> None:
-    """Hive's catalog is all in PostgreSQL's memory. Without this, skep's first calls would time the disk."""
-    with file.open("rb") as opened:
-        while opened.read(1 << 20):
-            pass
-
-
 class Session:
     """One loaded server, and what has been measured on it."""
 
@@ -107,7 +100,7 @@ class Session:
         report.progress(f"{title}, {interface}: {report.duration(measure.seconds)}")
 
     def over_thrift(self, connections: Connections, feature: Feature, method: str, calls: list[Arguments]) -> Cost:
-        passes = HIVE_WARM_UPS + 1 if isinstance(self.server, ApacheHive) and not feature.writes else 1
+        passes = 1 if feature.writes else WARM_UPS + 1
 
         def is_right(result: Any) -> bool:
             return feature.items is None or longest_list(result) == feature.items
@@ -163,8 +156,6 @@ class Session:
             self.record(f"Set statistics of {len(ORDERS):,} partitions", THRIFT, Measure(cost.seconds, floor))
             if isinstance(self.server, ApacheHive):
                 self.server.analyze()
-            else:
-                read_into_page_cache(self.server.data / "skep.db")
             os.sync()
         for feature in features(self.company, lake):
             with Connections(self.server.thrift_port) as connections, self.excusing_hive(feature.title):
