@@ -14,3 +14,8 @@ bool path_sync(const char *path, Error *error)
         close(file);
     return ok;
 }
+
+void file_write_behind(int file)
+{
+    sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE);
+}

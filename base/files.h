@@ -5,3 +5,7 @@
 
 /* Makes a file's contents durable, or a folder's entries. */
 MUST_CHECK bool path_sync(const char *path, Error *error);
+
+/* Call it every few megabytes of a large file, to send them to the disk as they are written. Gigabytes that went at
+ * once would hold up the fsync of every commit. */
+void file_write_behind(int file);

@@ -2,6 +2,7 @@
 #include "cli/client.h"
 
 #include "base/buffer.h"
+#include "base/files.h"
 #include "base/version.h"
 #include "cli/client_key.h"
 #include "server/net.h"
@@ -221,7 +222,26 @@ bool client_call(Invocation *invocation, const char *method, const char *path, j
 typedef struct {
     Client *client;
     int file, failure;
+    Buffer piece; /* libcurl hands over 16 KB at a time */
 } Download;
+
+enum { DOWNLOAD_PIECE_BYTES = 4 << 20 };
+
+static bool write_piece(Download *download)
+{
+    Buffer *piece = &download->piece;
+    for (size_t done = 0; done < piece->size;) {
+        ssize_t step = write(download->file, piece->data + done, piece->size - done);
+        if (step < 0) {
+            download->failure = errno;
+            return false;
+        }
+        done += (size_t)step;
+    }
+    piece->size = 0;
+    file_write_behind(download->file);
+    return true;
+}
 
 static size_t receive_file(char *data, size_t size, size_t count, void *state)
 {
@@ -230,13 +250,8 @@ static size_t receive_file(char *data, size_t size, size_t count, void *state)
     curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &client->status);
     if (client->status / 100 != 2)
         return receive(data, size, count, &client->received);
-    size_t done = 0;
-    for (ssize_t step; done < size * count; done += (size_t)step)
-        if ((step = write(download->file, data + done, size * count - done)) < 0) {
-            download->failure = errno;
-            break;
-        }
-    return done;
+    buffer_append(&download->piece, data, size * count);
+    return download->piece.size < DOWNLOAD_PIECE_BYTES || write_piece(download) ? size * count : 0;
 }
 
 bool client_download(Invocation *invocation, const char *path, int file)
@@ -249,7 +264,8 @@ bool client_download(Invocation *invocation, const char *path, int file)
     curl_easy_setopt(client->curl, CURLOPT_BUFFERSIZE, (long)CURL_MAX_READ_SIZE);
     curl_easy_setopt(client->curl, CURLOPT_WRITEFUNCTION, receive_file);
     curl_easy_setopt(client->curl, CURLOPT_WRITEDATA, &download);
-    bool ok = client_call(invocation, "GET", path, NULL, &reply);
+    bool ok = client_call(invocation, "GET", path, NULL, &reply) && write_piece(&download);
+    buffer_release(&download.piece);
     curl_easy_setopt(client->curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(client->curl, CURLOPT_WRITEDATA, &client->received);
     if (!download.failure)

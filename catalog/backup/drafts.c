@@ -89,8 +89,6 @@ static bool upload(const Draft *draft, Error *error)
 bool draft_finish(Draft *draft, Error *error)
 {
     draft->size = lseek(draft->file, 0, SEEK_END);
-    if (place_is_local(draft->destination))
-        sync_file_range(draft->file, 0, 0, SYNC_FILE_RANGE_WRITE); /* the disk works while the copy is verified */
     if (!verify(draft, error))
         return false;
     if (!place_is_local(draft->destination))

@@ -1,6 +1,7 @@
 /* Locks and copies the state file. */
 #include "catalog/backup/state_file.h"
 
+#include "base/files.h"
 #include "base/log.h"
 #include "catalog/internal.h"
 #include "catalog/state/read_only.h"
@@ -62,14 +63,13 @@ bool state_file_visit(Arena *arena, const char *folder, StateVisitor *visit, con
     return ok;
 }
 
-/* Pages go to the disk as they are copied: gigabytes that went at once would hold up the fsync of every commit. */
 static int copy_pages(sqlite3_backup *backup, Store *store, int file)
 {
     int status;
     while ((status = sqlite3_backup_step(backup, STEP_PAGES)) == SQLITE_OK) {
         if (store && store_is_closing(store))
             return SQLITE_INTERRUPT;
-        sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE);
+        file_write_behind(file);
     }
     return status;
 }
