@@ -30,6 +30,10 @@ typedef struct {
 MUST_CHECK bool statistics_get(Context *context, const Table *table, const StatisticsQuery *query,
                                StatisticsSets *sets);
 
+/* The same in bounded memory: `set` holds only during the call. If `visit` fails, so does the walk. */
+MUST_CHECK bool statistics_walk(Context *context, const Table *table, const StatisticsQuery *query,
+                                bool (*visit)(void *data, const StatisticsSet *set), void *data);
+
 /* Adds up the partitions' statistics. `complete` counts the partitions that have every column asked for. */
 MUST_CHECK bool statistics_aggregate(Context *context, const Table *table, const StatisticsQuery *query,
                                      ColumnStatistics *totals, int64_t *complete);

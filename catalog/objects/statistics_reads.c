@@ -148,6 +148,28 @@ bool statistics_get(Context *context, const Table *table, const StatisticsQuery 
     return READING(context, read_sets(reading_of(context, table, query), sets));
 }
 
+static bool walk(Reading reading, bool (*visit)(void *, const StatisticsSet *), void *data)
+{
+    Context *context = reading.context;
+    Arena scratch = {0}, *lasting = context->arena;
+    bool ok = true;
+    for (size_t i = 0; ok && i < reading.partitions.count; i++) {
+        arena_reset(context->arena = &scratch);
+        StatisticsSet set = {reading.partitions.items[i], read_columns(&reading, reading.partitions.items[i])};
+        context->arena = lasting;
+        ok = set.columns.count == 0 || visit(data, &set);
+    }
+    sql_close(reading.rows);
+    arena_release(&scratch);
+    return ok;
+}
+
+bool statistics_walk(Context *context, const Table *table, const StatisticsQuery *query,
+                     bool (*visit)(void *data, const StatisticsSet *set), void *data)
+{
+    return READING(context, walk(reading_of(context, table, query), visit, data));
+}
+
 /* What is known of one column's total besides its measures. */
 typedef struct {
     size_t position;

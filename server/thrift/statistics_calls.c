@@ -115,11 +115,33 @@ static bool get_for_table(Call *call, Arguments *arguments)
     return reply(call, &column_statistics_shape, &columns);
 }
 
+typedef struct {
+    Buffer *out;
+    size_t count;
+} SetMap;
+
+static bool put_set(void *data, const StatisticsSet *set)
+{
+    SetMap *map = data;
+    wire_put_bytes(map->out, bytes_of(set->partition));
+    wire_encode(map->out, &column_statistics_shape, &set->columns, WIRE_CLIENT);
+    map->count++;
+    return true;
+}
+
 static bool get_for_partitions(Call *call, Arguments *arguments)
 {
+    Context *context = call->context;
+    StatisticsQuery query = query_of(arguments);
     Table *table;
-    StatisticsSets sets;
-    return find(call, arguments, &table, &sets) && reply(call, &statistics_sets_shape, &sets);
+    SetMap map = {.out = call->out};
+    reply(call, &statistics_sets_shape, &(StatisticsSets){0});
+    size_t count_at = call->out->size - 4;
+    if (!READING(context, table_get(context, arguments->database, arguments->table, &table) &&
+                              statistics_walk(context, table, &query, put_set, &map)))
+        return false;
+    wire_set_u32(call->out->data + count_at, map.count);
+    return true;
 }
 
 static bool aggregate(Call *call, Arguments *arguments)
