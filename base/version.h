@@ -1,4 +1,4 @@
 /* The release number. */
 #pragma once
 
-#define SKEP_VERSION "0.2.0"
+#define SKEP_VERSION "0.3.0"

@@ -1,4 +1,4 @@
-"""What release 0.1.0 left in its state file and on S3 opens whole, and its unfinished work is finished."""
+"""What earlier releases left in their state file and on S3 opens whole, and their unfinished work is finished."""
 
 import base64
 import json
@@ -17,7 +17,7 @@ KEPT, BUCKET, FORMAT = Path(__file__).with_name("state-0.1.0"), "release-0-1", 7
 ONE, UNO, TWO, THREE, FOUR = (1, "a", "one"), (1, "a", "uno"), (2, "b", "two"), (3, "c", "three"), (4, "a", "four")
 
 
-def lay_out(data, minio):
+def lay_out(data):
     data.mkdir()
     schema = [file.read_text() for file in sorted((PROJECT / "migrations").glob("*.sql"))[:FORMAT]]
     with closing(sqlite3.connect(data / "skep.db")) as state:
@@ -26,6 +26,9 @@ def lay_out(data, minio):
         rows = [*(f"DELETE FROM {name};" for (name,) in seeded), (KEPT / "state.sql").read_text()]
         stamp = f"PRAGMA application_id = 0x736b6570; PRAGMA user_version = {FORMAT};"
         state.executescript("\n".join(["BEGIN;", *rows, stamp, "COMMIT"]))
+
+
+def upload(minio):
     minio.s3.create_bucket(Bucket=BUCKET)
     for key, body in json.loads((KEPT / "objects.json").read_text()).items():
         minio.put(BUCKET, key, base64.b64decode(body))
@@ -57,7 +60,8 @@ def test_the_state_of_the_first_release(tmp_path, minio):
     store = S3Store(minio, BUCKET)
     # Events must not have expired, however long ago they were kept.
     server = Skep(tmp_path, "--event-retention", str(2**31 - 1), warehouse=store.root, env=minio.env)
-    lay_out(server.data, minio)
+    lay_out(server.data)
+    upload(minio)
     with server:
         assert_catalog_is_whole(server)
         events = server.thrift().get_next_notification(NotificationEventRequest(0)).events
@@ -82,3 +86,30 @@ def test_the_state_of_the_first_release(tmp_path, minio):
         assert server.thrift().get_partition_names("d", "logs", -1) == ["day=1", "day=2"]
         server.thrift().drop_table("d", "sales", False)
         server.cli("check")
+
+
+def test_tables_that_were_stale_in_the_second_release_still_are(tmp_path):
+    server, day = Skep(tmp_path), 86400
+    lay_out(server.data)
+    # Days since data arrived, on how many it has, and the table's own limit.
+    habits = {
+        "events": (2, 3, 0),
+        "logs": (2, 2, 0),
+        "merged": (40, 3, 0),
+        "out": (2, 1, day),
+        "sales": (2, 9, 3 * day),
+    }
+    with closing(sqlite3.connect(server.data / "skep.db")) as state:
+        later = [file.read_text() for file in sorted((PROJECT / "migrations").glob("*.sql"))[FORMAT:15]]
+        state.executescript("\n".join(["BEGIN;", *later, "PRAGMA user_version = 15;"]))
+        state.execute("DELETE FROM uncounted_tables")
+        state.execute("DELETE FROM publications")
+        state.executemany(
+            "INSERT INTO table_sizes SELECT id, 1, unixepoch() - ? * 86400, ?, 0, ?, 0, x'00' "
+            "FROM tables WHERE name = ?",
+            [(*habit, name) for name, habit in habits.items()],
+        )
+        state.commit()
+    with server:
+        concerns = Rest(server.http_port)("GET", "/v1/attention", kind="STALE")["Concerns"]
+    assert [each["TableName"] for each in concerns] == ["events", "out"]
