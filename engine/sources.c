@@ -256,7 +256,7 @@ static bool warn_of_inner_tables(const Reading *reading)
     const Slot *slot = reading->listing->slots.items;
     bool has_subfolders = false;
     Claims claims = {0};
-    if (table->partition_keys.count)
+    if (!slot || table->partition_keys.count)
         return true;
     EACH (file, slot->files)
         has_subfolders |= strchr(file->key, '/') != NULL;

@@ -22,6 +22,7 @@ build/bench/crawl_floor: $(call objects,release,bench/crawl_floor.c $(filter bas
 
 build/sanitized/skep: build/sanitized/cli/main.o build/sanitized/libskep.a | build/sanitized/python
 	@$(CC) $(STRICT) $(SANITIZE) -o $@ $^ $(LDLIBS)
+	@ln -sf ../libduckdb.so $(@D)
 
 build/threads/skep: $(call objects,threads,$(SOURCES) $(EMBEDDED) tests/soak/glib_sync.c)
 	@$(CC) $(STRICT) $(WATCH_THREADS) -o $@ $^ $(LDLIBS) \
