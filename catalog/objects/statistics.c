@@ -255,22 +255,50 @@ void statistics_follow_columns(Context *context, const Table *table, const char 
                 table->id, partition, *column);
 }
 
-void statistics_follow_cascade(Context *context, const Table *table)
+/* Gives each column that changes the set of descriptors in which it does. */
+static GHashTable *changes_by_column(Context *context, const Table *table)
 {
-    g_autoptr(Query) rows = sql(
-        context,
-        "SELECT name, definition FROM partitions p JOIN descriptors d ON d.id = descriptor_id WHERE p.table_id = ?1 "
-        "AND name IN (SELECT partition_name FROM column_statistics WHERE table_id = ?1)",
-        table->id);
-    Arena scratch = {0}, *lasting = context->arena;
-    context->arena = &scratch;
-    while (sql_next(rows)) {
+    GHashTable *changes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_destroy);
+    Arena scratch = {0};
+    Context reading = *context;
+    reading.arena = &scratch;
+    g_autoptr(Query) rows = sql(&reading, "SELECT id, definition FROM descriptors WHERE table_id = ?", table->id);
+    for (; sql_next(rows); arena_reset(&scratch)) {
         const Descriptor *old = sql_object(rows, 1, &descriptor_shape);
-        statistics_follow_columns(context, table, sql_peek_text(rows, 0), old->columns, table_columns(table));
-        arena_reset(&scratch);
+        Strings changed = changed_columns(&scratch, old->columns, table_columns(table));
+        EACH (column, changed) {
+            GHashTable *ids = g_hash_table_lookup(changes, *column);
+            if (!ids)
+                g_hash_table_insert(changes, g_strdup(*column), ids = g_hash_table_new(NULL, NULL));
+            g_hash_table_add(ids, GSIZE_TO_POINTER(sql_int(rows, 0)));
+        }
     }
-    context->arena = lasting;
     arena_release(&scratch);
+    return changes;
+}
+
+bool statistics_find_outdated(Context *context, const Table *table, StatisticIds *outdated)
+{
+    g_autoptr(GHashTable) changes = changes_by_column(context, table);
+    g_autoptr(Query) rows = sql(context,
+                                "SELECT column_name, partition_name, rowid FROM column_statistics "
+                                "WHERE table_id = ? AND partition_name IS NOT NULL",
+                                table->id);
+    while (g_hash_table_size(changes) && sql_next(rows)) {
+        GHashTable *ids = g_hash_table_lookup(changes, sql_peek_text(rows, 0));
+        int64_t id = ids ? sql_number(context, "SELECT descriptor_id FROM partitions WHERE table_id = ? AND name = ?",
+                                      table->id, sql_peek_text(rows, 1))
+                         : 0;
+        if (id && g_hash_table_contains(ids, GSIZE_TO_POINTER(id)))
+            *list_add(context->arena, outdated) = sql_int(rows, 2);
+    }
+    return true;
+}
+
+void statistics_delete_outdated(Context *context, StatisticIds outdated)
+{
+    EACH (id, outdated)
+        sql_run(context, "DELETE FROM column_statistics WHERE rowid = ?", *id);
 }
 
 void statistics_follow_exchange(Context *context, const Table *from, const Table *to, const char *partition)

@@ -46,7 +46,10 @@ MUST_CHECK bool statistics_delete(Context *context, const char *database, const 
 
 /* Deletes the statistics of the columns that are dropped, renamed or retyped. */
 void statistics_follow_columns(Context *context, const Table *table, const char *partition, Columns old, Columns now);
-/* The same for every partition, before the table's columns cascade to them. */
-void statistics_follow_cascade(Context *context, const Table *table);
+/* The same for every partition, when the table's columns cascade. The search is long, so it is made beforehand, in a
+ * READING, while the table's name is held exclusively. */
+typedef LIST(int64_t) StatisticIds;
+MUST_CHECK bool statistics_find_outdated(Context *context, const Table *table, StatisticIds *outdated);
+void statistics_delete_outdated(Context *context, StatisticIds outdated);
 void statistics_follow_exchange(Context *context, const Table *from, const Table *to, const char *partition);
 void statistics_forget(Context *context, const Table *table, const char *partition);

@@ -22,6 +22,7 @@ typedef struct {
     Table *old, *table;
     AlterTableOptions options;
     FolderWork work;
+    StatisticIds outdated;
     bool follows_rename; /* the folder moves to the new name's default location */
 } Alter;
 
@@ -198,7 +199,8 @@ static bool plan(Context *context, const char *database, const char *name, Alter
     table->create_time = context->rules == RULES_COPY ? table->create_time : old->create_time;
     return settle_location(context, old, table) && rules_table(context, table, old) &&
            check_keys(context, old, table) && check_type_changes(context, alter) && check_pin(context, alter) &&
-           (!is_rename(alter) || plan_rename(context, alter)) && update_sparks_copies(context, old, table);
+           (!is_rename(alter) || plan_rename(context, alter)) && update_sparks_copies(context, old, table) &&
+           (!alter->options.cascade || statistics_find_outdated(context, table, &alter->outdated));
 }
 
 static bool recount(Context *context, Alter *alter)
@@ -228,12 +230,6 @@ static bool keep_partitions_in_place(Context *context, const Alter *alter)
     return !alter->follows_rename || former_homes_spell_out(context, old);
 }
 
-static bool keys_sort_alike(Arena *arena, Columns a, Columns b)
-{
-    return keys_have_same_names(a, b) &&
-           memcmp(key_kinds(arena, a), key_kinds(arena, b), a.count * sizeof(KeyKind)) == 0;
-}
-
 static void update_partitions(Context *context, const Alter *alter)
 {
     const Table *old = alter->old, *table = alter->table;
@@ -241,12 +237,12 @@ static void update_partitions(Context *context, const Alter *alter)
         partition_rows_follow_move(context, old, table);
     else if (!text_equal(table_location(old), table_location(table)))
         former_homes_add(context, old);
-    if (!keys_sort_alike(context->arena, old->partition_keys, table->partition_keys))
+    if (keys_have_same_names(old->partition_keys, table->partition_keys))
+        partition_rows_follow_types(context, old, table);
+    else
         partition_rows_rekey(context, table);
-    if (alter->options.cascade) {
-        statistics_follow_cascade(context, table);
+    if (alter->options.cascade)
         partition_rows_set_columns(context, table, alter->options.cascade_format);
-    }
 }
 
 static GHashTable *names_of(Columns columns)
@@ -291,6 +287,7 @@ static bool commit(Context *context, Alter *alter)
 {
     if (!check_unlocked(context, alter->old, alter->table))
         return false;
+    statistics_delete_outdated(context, alter->outdated);
     versions_advance(context, alter->old, alter->table, alter->options.skip_archive);
     table_row_update(context, alter->table);
     follow_columns(context, alter->table, table_columns(alter->old), table_columns(alter->table));

@@ -152,6 +152,12 @@ static Bytes own_fields(PartitionWriter *writer, Partition partition)
     return buffer_bytes(&writer->scratch);
 }
 
+static void insert_key(Context *context, int64_t table_id, size_t position, const char *key, const char *name,
+                       int64_t id)
+{
+    sql_run(context, "INSERT INTO partition_keys VALUES (?, ?, ?, ?, ?)", table_id, position, key, name, id);
+}
+
 /* Without an id, removes the name. The values come from the name, as they do when a filter is checked. */
 static void index_name(PartitionWriter *writer, const char *name, int64_t id)
 {
@@ -162,7 +168,7 @@ static void index_name(PartitionWriter *writer, const char *name, int64_t id)
     for (size_t i = 0; i < parts.count; i++) {
         const char *key = sort_key(context->arena, writer->kinds[i], parts.items[i].value);
         if (id)
-            sql_run(context, "INSERT INTO partition_keys VALUES (?, ?, ?, ?, ?)", writer->table->id, i, key, name, id);
+            insert_key(context, writer->table->id, i, key, name, id);
         else
             sql_run(context,
                     "DELETE FROM partition_keys WHERE table_id = ? AND position = ? AND sort_key = ? AND name = ?",
@@ -291,6 +297,30 @@ void partition_rows_rekey(Context *context, const Table *table)
     }
     context->arena = lasting;
     arena_release(&scratch);
+}
+
+static void reindex_key(Context *context, int64_t table_id, size_t position, KeyKind kind)
+{
+    sql_run(context, "DELETE FROM partition_keys WHERE table_id = ? AND position = ?", table_id, position);
+    Arena scratch = {0};
+    g_autoptr(Query) rows = sql(context, "SELECT name, id FROM partitions WHERE table_id = ?", table_id);
+    for (; sql_next(rows); arena_reset(&scratch)) {
+        const char *name = sql_peek_text(rows, 0);
+        Strings values = partition_name_split(&scratch, name);
+        if (position < values.count)
+            insert_key(context, table_id, position, sort_key(&scratch, kind, values.items[position]), name,
+                       sql_int(rows, 1));
+    }
+    arena_release(&scratch);
+}
+
+void partition_rows_follow_types(Context *context, const Table *old, const Table *table)
+{
+    const KeyKind *before = key_kinds(context->arena, old->partition_keys),
+                  *kinds = key_kinds(context->arena, table->partition_keys);
+    for (size_t i = 0; i < table->partition_keys.count; i++)
+        if (kinds[i] != before[i])
+            reindex_key(context, table->id, i, kinds[i]);
 }
 
 void partition_rows_set_columns(Context *context, const Table *table, bool with_format)

@@ -56,4 +56,6 @@ void partition_writer_finish(PartitionWriter *writer);
 void partition_rows_follow_move(Context *context, const Table *old, const Table *table);
 /* Renames and indexes them for the table's new keys. */
 void partition_rows_rekey(Context *context, const Table *table);
+/* Indexes them anew by each key whose new type sorts otherwise. */
+void partition_rows_follow_types(Context *context, const Table *old, const Table *table);
 void partition_rows_set_columns(Context *context, const Table *table, bool with_format);

@@ -108,6 +108,16 @@ def test_all_names_come_once_and_in_order(client, filled):
     assert names == sorted(set(names), key=str.encode)
 
 
+def test_a_key_is_found_by_its_new_type_and_the_others_by_their_old(skep, client, db):
+    fill(client, db, "s3://elsewhere/t", rows := ROWS[:1700])
+    stored = client.get_table(db, "t")
+    stored.partitionKeys[1].type = "string"
+    client.alter_table(db, "t", stored)
+    assert client.get_num_partitions_by_filter(db, "t", "hour > '3'") == sum(str(row["hour"]) > "3" for row in rows)
+    assert client.get_num_partitions_by_filter(db, "t", "lane > 3") == sum(row["lane"] > 3 for row in rows)
+    skep.cli("check")
+
+
 def test_a_dropped_tables_partitions_are_gone_at_once_and_swept_even_after_a_crash(start_skep):
     skep = start_skep()
     client = skep.thrift()

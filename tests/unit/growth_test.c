@@ -110,6 +110,13 @@ static void rename_table(Context *context)
     assert_true(table_alter(context, "default", "t", table, (AlterTableOptions){0}));
 }
 
+static void retype_key(Context *context)
+{
+    Table *table = stored(context, "u");
+    table->partition_keys.items[1].type = "string";
+    assert_true(table_alter(context, "default", "u", table, (AlterTableOptions){0}));
+}
+
 static void rename_key(Context *context)
 {
     Table *table = stored(context, "u");
@@ -129,15 +136,11 @@ static const struct {
     void (*run)(Context *context);
     bool touches_all;
 } operations[] = {
-    {"add_one", add_one, false},
-    {"count_all", count_all, false},
-    {"filter_one", filter_one, false},
-    {"find_troubles", find_troubles, false},
-    {"add_column", add_column, false},
-    {"point_elsewhere", point_elsewhere, false},
-    {"rename_table", rename_table, false},
-    {"rename_key", rename_key, true},
-    {"drop_and_sweep", drop_and_sweep, true},
+    {"add_one", add_one, false},           {"count_all", count_all, false},
+    {"filter_one", filter_one, false},     {"find_troubles", find_troubles, false},
+    {"add_column", add_column, false},     {"point_elsewhere", point_elsewhere, false},
+    {"rename_table", rename_table, false}, {"retype_key", retype_key, true},
+    {"rename_key", rename_key, true},      {"drop_and_sweep", drop_and_sweep, true},
 };
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
