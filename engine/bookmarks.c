@@ -1,7 +1,7 @@
 /* Shows and changes a job's bookmarks between its runs. */
 #include "engine/bookmarks.h"
 
-#include "catalog/commit/kept_rows.h"
+#include "catalog/commit/kept_output.h"
 #include "engine/sources.h"
 
 static bool show(Context *context, const char *job, JobBookmark *shown)
@@ -29,7 +29,7 @@ bool bookmark_show(Context *context, const char *job, JobBookmark *bookmark)
 bool bookmark_reset(Context *context, const char *job, const char *source)
 {
     g_auto(Hold) hold = {.bookmark = job};
-    return hold_begin(context, &hold) && bookmarks_forget(context, job, source) && kept_rows_clear(context, job);
+    return hold_begin(context, &hold) && bookmarks_forget(context, job, source) && kept_output_clear(context, job);
 }
 
 bool bookmark_rewind(Context *context, const char *job, int64_t run)
@@ -37,7 +37,7 @@ bool bookmark_rewind(Context *context, const char *job, int64_t run)
     g_auto(Hold) hold = {.bookmark = job};
     int64_t step;
     return hold_begin(context, &hold) && bookmark_step_of_run(context, JOB_KIND, job, run, &step) &&
-           bookmarks_rewind(context, job, step) && kept_rows_clear(context, job);
+           bookmarks_rewind(context, job, step) && kept_output_clear(context, job);
 }
 
 bool bookmark_catch_up(Context *caller, const Job *job, const char *source, Parameters arguments)
@@ -60,5 +60,5 @@ bool bookmark_catch_up(Context *caller, const Job *job, const char *source, Para
     g_auto(Hold) hold = {.bookmark = job->name};
     Selection selection;
     return sources_hold(context, request.sources, &hold) && sources_select(context, &request, &selection) &&
-           bookmarks_advance(context, &selection.step) && kept_rows_clear(context, job->name);
+           bookmarks_advance(context, &selection.step) && kept_output_clear(context, job->name);
 }

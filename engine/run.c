@@ -2,7 +2,7 @@
  * order is safe. A run that another writer gets in the way of, before its commit, starts over. */
 #include "engine/run.h"
 
-#include "catalog/commit/kept_rows.h"
+#include "catalog/commit/kept_output.h"
 #include "catalog/runs/scheduler.h"
 #include "engine/delivery.h"
 #include "engine/quality/dqdl.h"
@@ -81,7 +81,7 @@ static bool require_no_kept_rows(const Attempt *attempt, const JobTarget *target
     const char *place;
     return !attempt->hold->bookmark ||
            (target_place(context, target, &place) &&
-            kept_rows_require_cleared(context, attempt->job->name, attempt->options->id, place));
+            kept_output_require_cleared(context, attempt->job->name, attempt->options->id, place));
 }
 
 static bool select_input(Attempt *attempt)

@@ -5,7 +5,7 @@ SELECT id FROM tables
 WHERE instr(definition, CAST('skep.created_by_job' AS BLOB))
     OR id IN (SELECT table_id FROM retired_folders UNION SELECT table_id FROM publications);
 
--- Folders where `skep reconcile --keep` left rows that no bookmark accounts for (catalog/commit/kept_rows.h).
+-- Folders where `skep reconcile --keep` left rows that no bookmark accounts for (catalog/commit/kept_output.h).
 CREATE TABLE kept_rows (place TEXT NOT NULL PRIMARY KEY) STRICT, WITHOUT ROWID;
 
 -- The jobs whose bookmarks have been set by hand since.

@@ -5,7 +5,7 @@
 
 #include "base/log.h"
 #include "catalog/commit/journal.h"
-#include "catalog/commit/kept_rows.h"
+#include "catalog/commit/kept_output.h"
 #include "catalog/commit/marks.h"
 #include "catalog/objects/tables.h"
 #include "catalog/partitions/discovery.h"
@@ -274,7 +274,7 @@ static bool accept_steps(Work *work)
     if (work->mark.addition)
         sql_run(context, "INSERT OR IGNORE INTO accepted_steps VALUES (?)", work->mark.addition);
     if (work->result->kept || (work->lost_addition && work->result->rewritten))
-        kept_rows_record(context, work->place);
+        kept_output_record(context, work->place);
     sql_run(context, "DELETE FROM staging WHERE spared IS NULL AND instr(place, ?) = 1",
             text_concat(context->arena, work->place, HIDDEN_FOLDER "/"));
     return true;

@@ -7,7 +7,7 @@
 typedef enum {
     RECONCILE_ASK,  /* fails with ERROR_REFUSED, changing nothing, if there are any */
     RECONCILE_REDO, /* they are set aside, for the jobs to write again; refused if they may since have been rewritten */
-    RECONCILE_KEEP, /* they stay, and jobs do not append there until their bookmarks have been set (kept_rows.h) */
+    RECONCILE_KEEP, /* they stay, and jobs do not append there until their bookmarks have been set (kept_output.h) */
 } ReconcileChoice;
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Keeps a running script's sources and sinks, and commits them together. */
 #include "engine/scripts/script.h"
 
-#include "catalog/commit/kept_rows.h"
+#include "catalog/commit/kept_output.h"
 #include "catalog/runs/scheduler.h"
 #include "engine/compute/source.h"
 #include "engine/delivery.h"
@@ -271,7 +271,7 @@ static bool try_commit(Script *script, Context *context, Commits *commits)
         if (!destination_has_files(destination))
             continue;
         if (script->step.sources.count &&
-            !kept_rows_require_cleared(context, script->step.job, script->step.run, destination->staging.place))
+            !kept_output_require_cleared(context, script->step.job, script->step.run, destination->staging.place))
             return false;
         if (!destination->is_table)
             *list_add(context->arena, &commits->folders) = destination_folder_commit(context->arena, destination);

@@ -10,8 +10,8 @@ enum { PATH_DIGITS = 16 };
 
 static const char *const carried[] = {
     ENCRYPTION,
-    ENCRYPTION "-aws-kms-key-id",
-    ENCRYPTION "-bucket-key-enabled",
+    "x-amz-server-side-encryption-aws-kms-key-id",
+    "x-amz-server-side-encryption-bucket-key-enabled",
     "x-amz-storage-class",
     "x-amz-website-redirect-location",
     "cache-control",

@@ -310,6 +310,6 @@ def test_the_manual(start_skep, minio, tmp_path):
     rest = Rest(server.http_port)
     rest("POST", "/v1/databases", {"Name": "curated"})
     rest("POST", "/v1/databases/curated/tables", definition("events", location=str(server.lake)))
-    script = example("backups.md", "skep backup") + example("backups.md", "skep restore")
+    script = example("backups.md", "skep backup") + example("backups.md", "skep restore catalog.db")
     Reader(server).shell(script + example("backups.md", "skep reconcile"), cwd=tmp_path)
     assert "1 table" in run_skep("check", "--data", tmp_path / "skep-data").stdout

@@ -5,11 +5,11 @@
 #include "catalog/catalog.h"
 
 /* In a write transaction. Whatever was cleared for the folder before no longer is. */
-void kept_rows_record(Context *context, const char *place);
+void kept_output_record(Context *context, const char *place);
 
 /* For after the job's bookmark has been reset, rewound or caught up. */
-MUST_CHECK bool kept_rows_clear(Context *context, const char *job);
+MUST_CHECK bool kept_output_clear(Context *context, const char *job);
 
 /* Fails with ERROR_REFUSED, naming the ways on, unless the job's run may append to the folder, or to the one that a
  * hidden `place` lies in. */
-MUST_CHECK bool kept_rows_require_cleared(Context *context, const char *job, int64_t run, const char *place);
+MUST_CHECK bool kept_output_require_cleared(Context *context, const char *job, int64_t run, const char *place);

@@ -1,17 +1,17 @@
 /* Keeps jobs from appending again what a reconciliation has kept. */
-#include "catalog/commit/kept_rows.h"
+#include "catalog/commit/kept_output.h"
 
 #include "catalog/internal.h"
 
 #include <inttypes.h>
 
-void kept_rows_record(Context *context, const char *place)
+void kept_output_record(Context *context, const char *place)
 {
     sql_run(context, "DELETE FROM kept_rows WHERE place = ?", place);
     sql_run(context, "INSERT INTO kept_rows VALUES (?)", place);
 }
 
-bool kept_rows_clear(Context *context, const char *job)
+bool kept_output_clear(Context *context, const char *job)
 {
     return WRITING(
         context, sql_run(context, "INSERT OR IGNORE INTO kept_rows_cleared SELECT place, ? FROM kept_rows", job) >= 0);
@@ -34,7 +34,7 @@ static bool require_cleared(Context *context, const char *job, int64_t run, cons
                   table ? table : place, job, job, run, job);
 }
 
-bool kept_rows_require_cleared(Context *context, const char *job, int64_t run, const char *place)
+bool kept_output_require_cleared(Context *context, const char *job, int64_t run, const char *place)
 {
     return !place || READING(context, require_cleared(context, job, run, plain_place(context->arena, place)));
 }
