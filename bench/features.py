@@ -58,7 +58,7 @@ class Feature:
     console: Callable[[int], list[str]] | None = None
     """The requests of a page."""
     on_hive: list[tuple[str, Arguments]] | None = None
-    """The calls that fetch from Hive the objects that the page shows."""
+    """The calls that fetch from Hive the same objects, where no one call is the feature."""
 
 
 def table_features(company: Company) -> list[Feature]:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import report
-from company import CLICKS, HOME, ORDERS, PER_DAY, WIDE, Company
+from company import CLICKS, HOME, ORDERS, WIDE, Company
 from features import Feature, features
 from floors import Floors, measure_bandwidth, measure_floors
 from interfaces import (
@@ -31,6 +31,7 @@ from interfaces import (
     time_thrift_once,
 )
 from metastores import TITLES, Metastore, metastore, time_restart
+from object_features import object_features
 from settings import SKEP, Settings
 from support.apache_hive import ApacheHive
 from support.loopback import safe_environment
@@ -120,7 +121,7 @@ class Session:
         if not isinstance(skep := self.server, Skep):
             if page := feature.on_hive:
                 each = (self.over_thrift(connections, feature, method, [sent] * feature.calls) for method, sent in page)
-                yield CONSOLE, sum(each, NOTHING)
+                yield THRIFT, sum(each, NOTHING)
             return
         with Http(skep.http_port) as http:
             if glue := feature.glue:
@@ -157,7 +158,7 @@ class Session:
             if isinstance(self.server, ApacheHive):
                 self.server.analyze()
             os.sync()
-        for feature in features(self.company, lake):
+        for feature in features(self.company, lake) + object_features(self.company, lake):
             with Connections(self.server.thrift_port) as connections, self.excusing_hive(feature.title):
                 for interface, cost in self.costs(connections, feature) if self.wants(feature.title) else ():
                     floor = self.machine.floor(cost, feature.writes, definitions * feature.reads_tables)
@@ -205,11 +206,12 @@ class Session:
         partitions = 100_000 * self.company.scale
         with Connections(self.server.thrift_port) as connections:
             size = 2 * partitions * connections.call("get_partitions", [HOME, CLICKS, 1])[1]
+            held = connections.client.get_num_partitions_by_filter(HOME, CLICKS, "")
         with Skep(self.server.root / "copy") as copy:
             cost, _ = time_command(copy, "import", self.server.thrift_uri)
             with copy.thrift() as client:
                 copied = client.get_num_partitions_by_filter(HOME, CLICKS, "")
-            expect(copied == PER_DAY * self.company.days, "every partition in the copy")
+            expect(copied == held, "every partition in the copy")
         shutil.rmtree(copy.root)
         self.record(IMPORT, CLI, Measure(cost.seconds, self.machine.floor(Cost(0, size), True), self.company.scale))
 
