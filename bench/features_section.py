@@ -4,7 +4,6 @@ import os
 import shutil
 import statistics
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -228,8 +227,10 @@ class Session:
         return self.results
 
 
-def measure(settings: Settings, machine: Machine, name: str, scale: int) -> Results:
-    folder = Path(tempfile.mkdtemp(prefix=f"{name}-{scale}-", dir=settings.folder))
+def measure(settings: Settings, machine: Machine, name: str, size: str) -> Results:
+    folder = settings.folder / f"{name}-{size}"
+    folder.mkdir()
+    scale = settings.scale if size == "large" else 1
     company = Company(scale, folder / "elsewhere", is_hive=name != SKEP)
     with metastore(name, folder / name, folder / "lake") as server:
         with report.step(f"{name}: load scale {scale}"), Connections(server.thrift_port, 2) as connections:
@@ -270,8 +271,8 @@ def run(settings: Settings) -> None:
     machine = Machine(measure_floors(settings.folder), measure_bandwidth())
     machine.floors.print()
     report.paragraph(f"Loopback carries {report.megabytes(int(machine.bytes_per_second))} a second.")
-    hive = measure(settings, machine, HIVE, 1) if HIVE in settings.servers else Results()
-    small, large = (measure(settings, machine, SKEP, scale) for scale in (1, settings.scale))
+    hive = measure(settings, machine, HIVE, "small") if HIVE in settings.servers else Results()
+    small, large = (measure(settings, machine, SKEP, size) for size in ("small", "large"))
     sizes = [f"{TITLES[HIVE]}, small", "skep, small", "skep, large"]
     report.table(
         ["Feature", "Through", *sizes, "Floor, large", "Growth", "Distance", "Verdict"],

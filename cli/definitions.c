@@ -11,7 +11,7 @@
 
 static bool read_file(Invocation *invocation, const char *name, const char **text)
 {
-    char *data = arena_alloc(invocation->arena, DOCUMENT_LARGEST + 2);
+    g_autofree char *data = g_malloc(DOCUMENT_LARGEST + 1);
     FILE *file = text_equal(name, "-") ? stdin : fopen(name, "r");
     size_t size = file ? fread(data, 1, DOCUMENT_LARGEST + 1, file) : 0;
     if (!file || ferror(file))
@@ -28,7 +28,7 @@ static bool read_file(Invocation *invocation, const char *name, const char **tex
         return fail(invocation->error, ERROR_INVALID_ARGUMENT, "%s:%d: this is not UTF-8 text: save the file as UTF-8",
                     name, line);
     }
-    *text = data;
+    *text = arena_strndup(invocation->arena, data, size);
     return invocation->error->code == ERROR_NONE;
 }
 

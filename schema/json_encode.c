@@ -9,14 +9,13 @@ static inline void put(Buffer *out, char byte)
     *buffer_extend(out, 1) = byte;
 }
 
-static void put_escape(Buffer *out, unsigned char byte)
+enum { LONGEST_ESCAPE = 6 };
+
+static char *write_control(char *to, unsigned char byte)
 {
-    static const char plain[] = "\"\\\n\r\t", letters[] = "\"\\nrt", hex[] = "0123456789abcdef";
-    const char *found = byte ? strchr(plain, byte) : NULL;
-    if (found)
-        buffer_append(out, (char[]){'\\', letters[found - plain]}, 2);
-    else
-        buffer_append(out, (char[]){'\\', 'u', '0', '0', hex[byte >> 4], hex[byte & 15]}, 6);
+    static const char letters[' '] = {['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'}, hex[] = "0123456789abcdef";
+    return letters[byte] ? mempcpy(to, (char[]){'\\', letters[byte]}, 2)
+                         : mempcpy(to, (char[]){'\\', 'u', '0', '0', hex[byte >> 4], hex[byte & 15]}, LONGEST_ESCAPE);
 }
 
 static bool needs_escape(char byte)
@@ -25,19 +24,25 @@ static bool needs_escape(char byte)
     return is_special[(unsigned char)byte];
 }
 
+/* Without a branch on quotes, since JSON inside JSON has one in every few bytes. */
 void json_put_escaped(Buffer *out, Bytes text)
 {
-    if (text.size == 0)
-        return;
-    size_t start = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        if (!needs_escape(text.data[i]))
-            continue;
-        buffer_append(out, text.data + start, i - start);
-        put_escape(out, (unsigned char)text.data[i]);
-        start = i + 1;
+    enum { PIECE = 1024 };
+    for (size_t start = 0; start < text.size; start += PIECE) {
+        size_t end = MIN(start + PIECE, text.size);
+        char *to = buffer_extend(out, (end - start) * LONGEST_ESCAPE);
+        for (size_t i = start; i < end; i++) {
+            unsigned char byte = (unsigned char)text.data[i];
+            if (byte < ' ') {
+                to = write_control(to, byte);
+                continue;
+            }
+            *to = '\\';
+            to += needs_escape((char)byte);
+            *to++ = (char)byte;
+        }
+        out->size = (size_t)(to - out->data);
     }
-    buffer_append(out, text.data + start, text.size - start);
 }
 
 /* Most of a reply is short plain strings. This copies as much of one in a single pass, and returns the rest. */
