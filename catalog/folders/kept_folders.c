@@ -53,16 +53,25 @@ static bool is_older(const Table *a, const Table *b)
     return a->create_time != b->create_time ? a->create_time < b->create_time : a->id < b->id;
 }
 
-/* In a partitioned table's folder, only those of its partitions hold its files. */
+/* In a partitioned table's folder, only those of its partitions hold its files. `place` may lie above or in one. */
 static bool has_files_at(Context *context, const Table *table, const char *top, const char *place)
 {
     if (!table->partition_keys.count || !text_equal(top, table->place) || text_equal(top, place))
         return true;
+    const char *below = place + strlen(top), *end = below;
+    for (size_t level = 0; *end && level < table->partition_keys.count; level++)
+        end = strchr(end, '/') + 1;
     return sql_number(context,
                       "SELECT 1 FROM partitions WHERE table_id = ?1 AND name = rtrim(?2, '/') UNION ALL "
-                      "SELECT 1 FROM partitions WHERE place = ?3 AND +table_id = ?1",
-                      table->id, place + strlen(top), place);
+                      "SELECT 1 FROM partitions WHERE table_id = ?1 AND name > ?2 AND name < ?2 || ?4 UNION ALL "
+                      "SELECT 1 FROM partitions WHERE place >= ?3 AND place < ?3 || ?4 AND +table_id = ?1",
+                      table->id, arena_strndup(context->arena, below, (size_t)(end - below)), place, "\xff");
 }
+
+/* Rows in the form of those of find_borrowed. */
+#define FORMER_HOMES_OUTSIDE_THEIR_TABLES                                                                          \
+    "SELECT DISTINCT t.id, NULL, h.place FROM former_homes h CROSS JOIN tables t ON t.id = table_id WHERE type = " \
+    "'MANAGED_TABLE' AND instr(h.place, t.place) IS NOT 1 AND "
 
 /* Those in `top`, which is the folder of the table or of one of its partitions. */
 static void find_borrowed(Context *context, const Table *table, const char *top, KeptFolders *kept)
@@ -72,7 +81,8 @@ static void find_borrowed(Context *context, const Table *table, const char *top,
         "SELECT id, definition, place FROM tables WHERE place >= ?1 AND place < ?2 AND id != ?3 AND "
         "+type = 'MANAGED_TABLE' UNION ALL "
         "SELECT t.id, NULL, p.place FROM partitions p CROSS JOIN tables t ON t.id = table_id WHERE p.place >= ?1 AND "
-        "p.place < ?2 AND +table_id != ?3 AND type = 'MANAGED_TABLE' AND instr(p.place, t.place) IS NOT 1",
+        "p.place < ?2 AND +table_id != ?3 AND type = 'MANAGED_TABLE' AND instr(p.place, t.place) IS NOT 1 UNION "
+        "ALL " FORMER_HOMES_OUTSIDE_THEIR_TABLES "h.place >= ?1 AND h.place < ?2 AND +table_id != ?3",
         top, text_concat(context->arena, top, "\xff"), table->id);
     while (sql_next(rows)) {
         const Table *other = sql_bytes(rows, 1).size ? table_of_row(rows) : NULL;
@@ -83,12 +93,24 @@ static void find_borrowed(Context *context, const Table *table, const char *top,
     }
 }
 
+/* For a folder that lies in a managed one. If that is a former home, its table's partitions may lie here. */
+static void keep(Context *context, const char *place, KeptFolders *kept)
+{
+    *list_add(context->arena, &kept->places) = place;
+    for (const char *slash = strchr(place, '/'); slash[1]; slash = strchr(slash + 1, '/')) {
+        g_autofree char *above = g_strndup(place, (size_t)(slash - place) + 1);
+        g_autoptr(Query) rows = sql(context, FORMER_HOMES_OUTSIDE_THEIR_TABLES "h.place = ?", above);
+        while (sql_next(rows))
+            *list_add(context->arena, &kept->borrowed) = (BorrowedFolder){sql_int(rows, 0), place};
+    }
+}
+
 bool kept_folders_find(Context *context, const Table *table, KeptFolders *kept)
 {
     LastParent last = {0};
     if (table->place && (lies_in_managed_folder(context, table->place, &last) ||
                          sql_number(context, "SELECT 1 FROM databases WHERE place = ?", table->place)))
-        *list_add(context->arena, &kept->places) = table->place;
+        keep(context, table->place, kept);
     if (!text_is_empty(table->place))
         find_borrowed(context, table, table->place, kept);
     g_autoptr(Query) rows = partitions_elsewhere(context, table);
@@ -97,7 +119,7 @@ bool kept_folders_find(Context *context, const Table *table, KeptFolders *kept)
         if (!lies_outside(table, place))
             continue;
         if (lies_in_managed_folder(context, place, &last))
-            *list_add(context->arena, &kept->places) = sql_text(rows, 1);
+            keep(context, sql_text(rows, 1), kept);
         find_borrowed(context, table, place, kept);
     }
     return true;
@@ -120,7 +142,7 @@ void kept_folders_add_partitions(Context *context, const Table *table, Strings n
     EACH (name, names) {
         const char *place = partition_stored_place(context, table, *name);
         if (lies_outside(table, place) && lies_in_managed_folder(context, place, &last))
-            *list_add(context->arena, &kept.places) = place;
+            keep(context, place, &kept);
         if (!text_is_empty(place))
             find_borrowed(context, table, place, &kept);
     }
@@ -129,17 +151,43 @@ void kept_folders_add_partitions(Context *context, const Table *table, Strings n
 
 bool folder_is_borrowed(Context *context, const Table *table, const char *place)
 {
-    return sql_number(context, "SELECT 1 FROM borrowed_folders WHERE table_id = ? AND place = ?", table->id, place);
+    if (!place || !sql_number(context, "SELECT 1 FROM borrowed_folders WHERE table_id = ?", table->id))
+        return false;
+    const char *home = table_home(context, table);
+    size_t from = home && place_holds(home, place) ? strlen(home) - 1 : 0;
+    for (const char *slash = strchr(place + from, '/'); slash; slash = strchr(slash + 1, '/')) {
+        g_autofree char *above = g_strndup(place, (size_t)(slash - place) + 1);
+        if (sql_number(context, "SELECT 1 FROM borrowed_folders WHERE table_id = ? AND place = ?", table->id, above))
+            return true;
+    }
+    return false;
+}
+
+bool partition_folder_is_borrowed(Context *context, const Table *table, const char *place)
+{
+    return lies_outside(table, place) && folder_is_borrowed(context, table, place);
+}
+
+/* In any home, a default place ends in the partition's name, which has a part for each key. */
+static bool has_partition_at(Context *context, const Table *table, const char *place)
+{
+    const char *end = place + strlen(place) - 1, *slash = end;
+    for (size_t level = 0; slash && level < table->partition_keys.count; level++)
+        slash = memrchr(place, '/', (size_t)(slash - place));
+    const char *name = slash ? arena_strndup(context->arena, slash + 1, (size_t)(end - slash - 1)) : "";
+    return text_equal(partition_stored_place(context, table, name), place) ||
+           sql_number(context, "SELECT 1 FROM partitions WHERE place = ? AND +table_id = ?", place, table->id);
 }
 
 void kept_folders_release(Context *context, const Table *table)
 {
+    Strings inside = {0};
     if (table->place && table->partition_keys.count)
-        sql_run(context,
-                "DELETE FROM kept_folders AS kept WHERE place > ?1 AND place < ?2 AND (EXISTS (SELECT 1 FROM "
-                "partitions WHERE table_id = ?3 AND name = rtrim(substr(kept.place, length(?1) + 1), '/')) OR "
-                "EXISTS (SELECT 1 FROM partitions p WHERE p.place = kept.place AND +table_id = ?3))",
-                table->place, text_concat(context->arena, table->place, "\xff"), table->id);
+        inside = sql_strings(context, "SELECT place FROM kept_folders WHERE place > ? AND place < ?", table->place,
+                             text_concat(context->arena, table->place, "\xff"));
+    EACH (place, inside)
+        if (has_partition_at(context, table, *place))
+            sql_run(context, "DELETE FROM kept_folders WHERE place = ?", *place);
     sql_run(context, "INSERT OR IGNORE INTO kept_folders SELECT place FROM borrowed_folders WHERE table_id = ?",
             table->id);
 }

@@ -24,7 +24,11 @@ MUST_CHECK bool kept_folders_find(Context *context, const Table *table, KeptFold
 void kept_folders_add(Context *context, KeptFolders kept);
 /* Before an external table's partitions go. */
 void kept_folders_add_partitions(Context *context, const Table *table, Strings names);
+/* Whether it lies in a folder that the table borrowed. What was borrowed above the table's default folder has no say in
+ * there. */
 bool folder_is_borrowed(Context *context, const Table *table, const char *place);
+/* The same for a partition outside its table's folder. Inside, the next one of its name would bring its rows back. */
+bool partition_folder_is_borrowed(Context *context, const Table *table, const char *place);
 /* Before a table goes with its files: the folders that it borrowed are spared, and those of its own partitions are not.
  */
 void kept_folders_release(Context *context, const Table *table);

@@ -41,7 +41,8 @@ static bool plan(Context *context, PartitionRefs refs, DropPartitionsOptions opt
         const char *home = table_home(context, table);
         EACH (name, drop->names) {
             ClaimQuery folder = {.place = partition_stored_place(context, table, *name), .home = home};
-            if (!folder_work_delete(context, &drop->work, (FolderJob){.folder = folder, .prune_to = table->place}))
+            if (!partition_folder_is_borrowed(context, table, folder.place) &&
+                !folder_work_delete(context, &drop->work, (FolderJob){.folder = folder, .prune_to = table->place}))
                 return false;
         }
     }

@@ -153,6 +153,18 @@ def test_files_that_a_managed_table_was_laid_over_outlive_both_tables(skep, clie
     assert [file for file in theirs + own if file.exists()] == theirs
 
 
+@pytest.mark.parametrize(("laid_at", "stays"), [("a=1", True), ("a=1/b=2/inner", True), ("a=11", False)])
+def test_a_table_may_be_laid_over_any_level_of_an_external_tables_partitions(skep, client, db, laid_at, stays):
+    lake = skep.lake / db
+    client.create_table(days := external_table(db, "days", lake, keys="a:int b:int"))
+    client.add_partition(partition(days, "1/2"))
+    client.create_table(table(db, sd__location=str(lake / laid_at)))
+    file = put(lake / ("a=1/b=2/inner" if stays else laid_at))
+    client.drop_table(db, "days", True)
+    client.drop_table(db, "t", True)
+    assert file.exists() == stays
+
+
 @pytest.mark.parametrize("ending", ["truncate", "rename"])
 def test_a_table_that_was_laid_over_files_may_still_empty_or_move_them(client, db, home, ending):
     client.create_table(external_table(db, "first", home / "t"))

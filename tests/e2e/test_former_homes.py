@@ -95,3 +95,46 @@ def test_partitions_of_every_home_stay_when_their_key_is_renamed(rest, client, d
     assert {each.values[0]: each.sd.location for each in client.get_partitions(db, "t", -1)} == {
         "-1": "s3://elsewhere/new/p=-1"
     } | {str(n): f"s3://elsewhere/old/p={n}" for n in range(1200)}
+
+
+@pytest.mark.parametrize("theirs", ["", "p=a"])
+@pytest.mark.parametrize("ending", ["table", "partition"])
+def test_a_former_home_that_held_an_external_tables_files_keeps_them(skep, client, db, theirs, ending):
+    folder = skep.lake / db / "old"
+    client.create_table(external_table(db, "first", folder / theirs))
+    client.create_table(second := table(db, keys="p:string", sd__location=str(folder)))
+    client.add_partition(partition(second, "a"))
+    file = put(folder / "p=a")
+    point(client, db, "t", skep.lake / db / "new")
+    own = put(folder_of(client.add_partition(partition(second, "b"))))
+    client.drop_table(db, "first", True)
+    if ending == "partition":
+        client.drop_partition(db, "t", ["a"], True)
+    client.drop_table(db, "t", True)
+    assert [file.exists(), own.exists()] == [True, False]
+
+
+@pytest.mark.parametrize("new", ["new", "old/p=a"])
+def test_a_borrowed_folder_stays_so_when_its_table_is_pointed_elsewhere(skep, client, db, new):
+    folder = skep.lake / db / "old"
+    client.create_table(external_table(db, "first", folder))
+    client.create_table(second := table(db, keys="p:string", sd__location=str(folder)))
+    client.add_partition(partition(second, "a"))
+    file = put(folder / "p=a")
+    client.drop_table(db, "first", True)
+    point(client, db, "t", skep.lake / db / new)
+    client.drop_table(db, "t", True)
+    assert file.exists()
+
+
+def test_a_table_owns_the_folders_where_its_partitions_lie_and_not_those_of_their_names(skep, client, db):
+    home = skep.warehouse / f"{db}.db/t"
+    client.create_table(made := table(db, keys="p:string", sd__location=str(home / "old")))
+    client.add_partition(partition(made, "a"))
+    point(client, db, "t", home)
+    for name, folder in ("reader", home / "old/p=a"), ("guest", home / "p=a"):
+        client.create_table(external_table(db, name, folder))
+        put(folder)
+        client.drop_table(db, name, True)
+    client.drop_table(db, "t", True)
+    assert list(home.rglob("data")) == [home / "p=a/data"]
