@@ -426,7 +426,7 @@ static void conclude_folders(Survey *survey, bool has_table)
             memories.items[memories.count++] = at->memory;
         else if (!g_hash_table_contains(keys, at->memory.key))
             findings_add(arena, &own, FINDING_SKIPPED,
-                         *at->memory.key ? at->memory.key : arena_strdup(arena, folder_file(at->folder, 0)->name),
+                         *at->memory.key ? at->memory.key : arena_strdup(arena, folder_file(at->folder, 0)->name), "%s",
                          survey->keys.count ? describe_misplaced(survey)
                                             : "lies below a table that has no partition keys");
         if (has_table && at->values.count)

@@ -12,7 +12,8 @@ system_includes = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $1))
 INCLUDES = $(eval INCLUDES := -I. -D_GNU_SOURCE $(call system_includes,$(LIBRARIES)))$(INCLUDES)
 LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lbz2 -lm
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
-STRICT := -std=c11 -pthread -fno-strict-aliasing -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+STRICT := -std=c11 -pthread -fno-strict-aliasing -Wall -Wextra -Werror -Wshadow -Wformat-security \
+	-Wstrict-prototypes -Wmissing-prototypes -Wvla
 
 objects = $(patsubst %.c,build/$1/%.o,$2)
 
