@@ -168,6 +168,7 @@ def history_features(company: Company, lake: Path) -> list[Feature]:
     """Hive keeps no versions or definition files, and no events unless a listener is added."""
     file, page = lake / "planned.yaml", 100
     columns = ", ".join(f"{column.name}: '{column.type}'" for column in company.table(HOME, "planned").sd.cols)
+    lake.mkdir(exist_ok=True)
     file.write_text(f"tables:\n  - {{name: {HOME}.planned, format: parquet, columns: {{{columns}}}}}\n")
     tables = ttypes.GetTablesRequest(database_name(2), [plain_name(n) for n in range(TABLES_PER_DATABASE)])
     events = "get_next_notification", [ttypes.NotificationEventRequest(company.databases + 100, page)]
