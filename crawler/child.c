@@ -89,7 +89,7 @@ static void report_nesting(Crawl *crawl, const Pending *outer, const Pending *ne
         text_starts_with(next->root->key, outer->root->key))
         findings_add(crawl->arena, &change->report->findings, FINDING_ENGINE,
                      next->root->key + strlen(outer->root->key),
-                     "is not part of this table, but lies in its folder, so jobs and engines that look into subfolders "
+                     "is not part of this table, but lies in its folder, so engines that look into subfolders "
                      "read it too. Move this table's files to a folder of their own");
 }
 

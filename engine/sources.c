@@ -13,6 +13,7 @@
 #include "catalog/partitions/repair.h"
 #include "catalog/runs/crawl_memory.h"
 #include "catalog/runs/scheduler.h"
+#include "catalog/totals/last_crawls.h"
 #include "engine/target.h"
 #include "storage/objects.h"
 
@@ -249,25 +250,50 @@ static bool list_unpartitioned(const Reading *reading)
            place_require_listable(catalog_storage(context->catalog), slot->place, context->error);
 }
 
-/* Subfolders are read, as Hive's own writers need. A crawl, though, makes tables of those that are named by words. */
-static bool warn_of_inner_tables(const Reading *reading)
+static void leave_out_folders(Arena *arena, Slot *slot, GHashTable *keys)
 {
+    size_t kept = 0;
+    EACH (file, slot->files) {
+        bool is_inside = false;
+        for (const char *slash = strchr(file->key, '/'); slash && !is_inside; slash = strchr(slash + 1, '/'))
+            is_inside = g_hash_table_contains(keys, arena_strndup(arena, file->key, (size_t)(slash - file->key) + 1));
+        if (!is_inside)
+            slot->files.items[kept++] = *file;
+    }
+    slot->files.count = kept;
+}
+
+/* Subfolders are read, as Hive's own writers need. But where a crawl made a table of the files beside other tables'
+ * folders, those are no part of it. */
+static bool heed_inner_tables(const Reading *reading)
+{
+    Context *context = reading->context;
     const Table *table = reading->listing->table;
-    const Slot *slot = reading->listing->slots.items;
-    bool has_subfolders = false;
-    Claims claims = {0};
-    if (!slot || table->partition_keys.count)
+    Slot *slot = reading->listing->slots.items;
+    bool has_subfolders = false, was_crawled;
+    if (table->partition_keys.count)
         return true;
     EACH (file, slot->files)
         has_subfolders |= strchr(file->key, '/') != NULL;
-    ClaimQuery query = {.place = slot->place, .home = slot->place, .table_id = table->id};
-    if (has_subfolders && !claims_find(reading->context, &query, &claims))
+    if (!has_subfolders)
+        return true;
+    Claims claims;
+    if (!claims_find(context, &(ClaimQuery){.place = slot->place, .home = slot->place, .table_id = table->id},
+                     &claims) ||
+        !table_was_crawled(context, table->id, &was_crawled))
         return false;
+    g_autoptr(GHashTable) keys = g_hash_table_new(g_str_hash, g_str_equal);
     const char *told = NULL;
-    EACH (place, claims.places)
-        if (!told || !place_holds(told, *place))
-            warn(reading, text_concat(reading->context->arena, "folder '", (told = *place) + strlen(slot->place),
-                                      "' is another table's, and is read as part of this one too"));
+    EACH (place, claims.places) {
+        if (told && place_holds(told, *place))
+            continue;
+        const char *key = (told = *place) + strlen(slot->place);
+        g_hash_table_add(keys, (char *)key);
+        warn(reading, text_concat(context->arena, "folder '", key, "' is another table's, and is ",
+                                  was_crawled ? "not read" : "read as part of this one too"));
+    }
+    if (was_crawled)
+        leave_out_folders(context->arena, slot, keys);
     return true;
 }
 
@@ -299,7 +325,7 @@ static bool list_source(const Reading *reading)
         return false;
     EACH (slot, listing->slots)
         leave_out_empty_files(slot);
-    return warn_of_inner_tables(reading);
+    return heed_inner_tables(reading);
 }
 
 static bool describe_bookmark(const Reading *reading, Bookmark *bookmark)

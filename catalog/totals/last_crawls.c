@@ -38,3 +38,12 @@ bool last_crawler_get(Context *context, int64_t table_id, const char **crawler)
 {
     return READING(context, read_crawler(context, table_id, crawler));
 }
+
+bool table_was_crawled(Context *context, int64_t table_id, bool *was)
+{
+    int64_t found = 0;
+    bool ok =
+        READING(context, (found = sql_number(context, "SELECT 1 FROM last_crawls WHERE table_id = ?", table_id)) >= 0);
+    *was = found;
+    return ok;
+}

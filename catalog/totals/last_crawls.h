@@ -15,3 +15,4 @@ typedef LIST(TableCrawl) TableCrawls;
 MUST_CHECK bool last_crawls_record(Context *context, TableCrawls crawls);
 /* The stored crawler that last crawled the table, or NULL. */
 MUST_CHECK bool last_crawler_get(Context *context, int64_t table_id, const char **crawler);
+MUST_CHECK bool table_was_crawled(Context *context, int64_t table_id, bool *was);

@@ -271,14 +271,16 @@ def test_a_job_finds_bare_folders_after_their_keys_are_named(skep, db):
     assert "year=2026/month=02" in skep.cli("partitions", f"{db}.orders").stdout
 
 
-def test_a_table_in_anothers_folder_is_pointed_out(skep, db):
+def test_a_table_in_anothers_folder_is_pointed_out_and_not_read(skep, db):
     root = write(
         skep.lake / db, {f"{folder}/a.csv": "id,total\n1,2\n" for folder in ("orders", "orders/old", "orders2")}
     )
     report = skep.cli("crawl", root, "--database", db).stdout
     assert report.count("engine:") == 1 and "engine: old/ is not part of this table" in report
     skep.cli("apply", "-", input=JOB.format(db=db))
-    assert "folder 'old/' is another table's" in skep.cli("run", f"{db}_clean", "--dry-run").stdout
+    output = skep.cli("run", f"{db}_clean").stdout
+    assert "folder 'old/' is another table's, and is not read" in output
+    assert ": 1 row" in output
 
 
 def test_a_failed_gate_shows_a_value_at_fault(skep, db, job):
