@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     LIST(SourceReport) sources;
     const char *target; /* DATABASE.TABLE */
-    MaybeInt rows_in; /* unset for a script, whose rows nobody counts */
+    MaybeInt rows_in;   /* unset for a script, whose rows nobody counts */
     int64_t bytes_in, rows_out, bytes_out, files_out, rows_rejected;
     Strings partitions; /* the names of those written */
     CastCounts casts;
