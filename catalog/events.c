@@ -5,6 +5,7 @@
 #include "schema/partition_name.h"
 #include "schema/wire.h"
 
+#include <inttypes.h>
 #include <time.h>
 
 enum { PARTITIONS_PER_EVENT = 1000, READ_BYTES = 2 << 20, EXPIRED_PER_TRANSACTION = 1000 };
@@ -18,7 +19,8 @@ static const Shape details_shape =
     FIELD(Event, 5, partitions, &partitions_shape),
     FIELD(Event, 6, old_partition, &partition_shape),
     FIELD(Event, 7, is_truncate, &bool_shape),
-    FIELD(Event, 8, other, &binary_shape));
+    FIELD(Event, 8, other, &binary_shape),
+    FIELD(Event, 9, table_ahead, &i64_shape));
 
 static const char *default_location(Arena *arena, const Table *table, const Partition *partition)
 {
@@ -55,30 +57,55 @@ static void restore(Arena *arena, const Table *table, Partition *partition)
     }
 }
 
-void event_record(Context *context, Event event)
+/* Each `usual` is a list that equals the table's columns. */
+static void insert(Context *context, Event event, Columns *usual, Columns *usual_of_old, Buffer *details)
 {
+    Arena *arena = context->arena;
     if (event.table) {
         event.database_name = event.table->database;
         event.table_name = event.table->name;
     } else if (event.database) {
         event.database_name = event.database->name;
     }
-    Partitions all = event.table ? event.partitions : (Partitions){0};
-    Columns usual = event.table ? table_columns(event.table) : (Columns){0};
-    /* Each event holds the whole table, and one call may record an event for each of a million partitions. */
+    Partitions whole = event.partitions;
+    event.partitions = (Partitions){0};
+    EACH (partition, whole)
+        *list_add(arena, &event.partitions) = abridged(arena, event.table, usual, *partition);
+    Partition old;
+    if (event.old_partition) {
+        old = abridged(arena, event.table, usual_of_old, *event.old_partition);
+        event.old_partition = &old;
+    }
+    event.table = event.table_ahead ? NULL : event.table;
+    details->size = 0;
+    wire_encode(details, &details_shape, &event, WIRE_STORED);
+    sql_run(context, "INSERT INTO events (time, type, database, table_name, details) VALUES (?, ?, ?, ?, ?)",
+            time(NULL), event.type, event.database_name, event.table_name, buffer_bytes(details));
+}
+
+void events_record(Context *context, Events events)
+{
     Buffer details = {0};
-    size_t done = 0;
-    do {
-        event.partitions = (Partitions){0};
-        while (done < all.count && event.partitions.count < PARTITIONS_PER_EVENT)
-            *list_add(context->arena, &event.partitions) =
-                abridged(context->arena, event.table, &usual, all.items[done++]);
-        details.size = 0;
-        wire_encode(&details, &details_shape, &event, WIRE_STORED);
-        sql_run(context, "INSERT INTO events (time, type, database, table_name, details) VALUES (?, ?, ?, ?, ?)",
-                time(NULL), event.type, event.database_name, event.table_name, buffer_bytes(&details));
-    } while (done < all.count);
+    const Table *table = events.count ? events.items->table : NULL;
+    Columns usual = table ? table_columns(table) : (Columns){0}, usual_of_old = usual;
+    for (size_t i = 0; i < events.count; i++) {
+        events.items[i].table_ahead = (int64_t)(events.count - 1 - i);
+        insert(context, events.items[i], &usual, &usual_of_old, &details);
+    }
     buffer_release(&details);
+}
+
+void event_record(Context *context, Event event)
+{
+    Partitions all = event.partitions;
+    size_t count = MAX(1, (all.count + PARTITIONS_PER_EVENT - 1) / PARTITIONS_PER_EVENT);
+    Events parts = {.items = count > 1 ? arena_array(context->arena, Event, count) : &event, .count = count};
+    for (size_t i = 0, done = 0; count > 1 && i < count; i++, done += PARTITIONS_PER_EVENT) {
+        parts.items[i] = event;
+        parts.items[i].partitions =
+            (Partitions){.items = all.items + done, .count = MIN(all.count - done, PARTITIONS_PER_EVENT)};
+    }
+    events_record(context, parts);
 }
 
 static Query *select_events(Context *context, const EventQuery *query)
@@ -109,8 +136,26 @@ static bool next_match(Query *rows, const EventQuery *query, size_t found)
     return false;
 }
 
+/* The event that last lent its table to earlier ones. */
+typedef struct {
+    int64_t id;
+    Table *table;
+} Lender;
+
+static bool borrow_table(Context *context, Event *event, Lender *lender)
+{
+    int64_t id = event->id + event->table_ahead;
+    if (lender->id != id) {
+        g_autoptr(Query) row = sql(context, "SELECT details FROM events WHERE id = ?", id);
+        *lender = (Lender){id, sql_next(row) ? ((Event *)sql_object(row, 0, &details_shape))->table : NULL};
+    }
+    event->table = lender->table;
+    return event->table || refuse(context, ERROR_IO, "the state file lacks the table of event %" PRId64, event->id);
+}
+
 static bool read_events(Context *context, const EventQuery *query, Events *events)
 {
+    Lender lender = {0};
     g_autoptr(Query) rows = select_events(context, query);
     for (size_t bytes = 0; bytes < READ_BYTES && next_match(rows, query, events->count);
          bytes += sql_bytes(rows, 5).size) {
@@ -121,8 +166,12 @@ static bool read_events(Context *context, const EventQuery *query, Events *event
         event->type = sql_text(rows, 2);
         event->database_name = sql_text(rows, 3);
         event->table_name = sql_text(rows, 4);
+        if (event->table_ahead && !borrow_table(context, event, &lender))
+            return false;
         EACH (partition, event->partitions)
             restore(context->arena, event->table, partition);
+        if (event->old_partition)
+            restore(context->arena, event->table, event->old_partition);
     }
     return true;
 }

@@ -15,14 +15,18 @@ typedef struct {
     Partitions partitions;
     Partition *old_partition;
     bool is_truncate;
-    Bytes other; /* an object of any other kind, in stored form; `type` tells which */
+    Bytes other;         /* an object of any other kind, in stored form; `type` tells which */
+    int64_t table_ahead; /* as stored: in place of `table`, how many events later it stands */
 } Event;
 typedef LIST(Event) Events;
 
 /* Inside a write transaction. The names default to those of the objects. A long list of partitions is split. */
 void event_record(Context *context, Event event);
+/* The same for events that have one table, without splitting. The table is stored once, with the last of them, which
+ * is the last to expire. */
+void events_record(Context *context, Events events);
 
-/* The events after `after`, oldest first: at most `limit`, and fewer where they are large. */
+/* The events after `after`, oldest first: at most `limit`, and fewer where they are large. They may share tables. */
 MUST_CHECK bool events_read(Context *context, int64_t after, size_t limit, Events *events);
 
 /* Every condition that is set must hold. */

@@ -33,12 +33,6 @@ typedef struct {
     const char *invented_name; /* the last one */
 } Adder;
 
-static bool find_table(Context *context, const char *database, const char *name, Table **last)
-{
-    return (*last && text_equal_nocase((*last)->database, database) && text_equal_nocase((*last)->name, name)) ||
-           table_get(context, database, name, last);
-}
-
 static bool check_column(Context *context, const Table *table, const char **column)
 {
     *column = text_lower(context->arena, *column);
@@ -89,7 +83,7 @@ static const char *key_with_column(Context *context, int64_t table_id, const cha
 
 static bool settle_parent(Adder *adder, Constraint *entry)
 {
-    if (!find_table(adder->context, entry->parent_database, entry->parent_table, &adder->parent) ||
+    if (!table_get_unless_last(adder->context, entry->parent_database, entry->parent_table, &adder->parent) ||
         !check_column(adder->context, adder->parent, &entry->parent_column))
         return false;
     entry->parent_database = adder->parent->database;
@@ -101,7 +95,7 @@ static bool add_entry(Adder *adder, Constraint *entry)
 {
     Context *context = adder->context;
     bool on_whole_table = adder->kind == CONSTRAINT_CHECK && text_is_empty(entry->column);
-    if (!find_table(context, entry->database, entry->table, &adder->table) ||
+    if (!table_get_unless_last(context, entry->database, entry->table, &adder->table) ||
         (!on_whole_table && !check_column(context, adder->table, &entry->column)) || !settle_name(adder, entry) ||
         (adder->kind == CONSTRAINT_FOREIGN_KEY && !settle_parent(adder, entry)))
         return false;
@@ -231,8 +225,9 @@ void constraints_follow_column(Context *context, const Table *table, const char 
 {
     if (!name) {
         sql_run(context,
-                "DELETE FROM constraints WHERE (table_id, name) IN (SELECT table_id, name FROM constraints "
-                "WHERE table_id = ?1 AND column_name = ?2 OR parent_id = ?1 AND parent_column = ?2)",
+                "DELETE FROM constraints WHERE rowid IN (SELECT part.rowid FROM constraints c CROSS JOIN constraints "
+                "part USING (table_id, name) WHERE c.table_id = ?1 AND c.column_name = ?2 OR c.parent_id = ?1 AND "
+                "c.parent_column = ?2)",
                 table->id, old_name);
         return;
     }

@@ -15,6 +15,7 @@ typedef struct {
     const char *database;
     int64_t table_id;
     const char *partition, *column;
+    Table *last_table; /* kept from one search to the next */
 } Target;
 
 typedef struct {
@@ -35,9 +36,9 @@ static const Shape details_shape = STRUCT_SHAPE(Details,
 
 static bool find_in_table(Context *context, const Securable *object, Target *target)
 {
-    Table *table;
-    if (!table_get(context, object->database, object->table, &table))
+    if (!table_get_unless_last(context, object->database, object->table, &target->last_table))
         return false;
+    const Table *table = target->last_table;
     target->table_id = table->id;
     if (target->type == SECURABLE_COLUMN)
         target->column = text_lower(context->arena, object->column);
@@ -51,7 +52,7 @@ static bool find_in_table(Context *context, const Securable *object, Target *tar
 
 static bool find_target(Context *context, const Securable *object, Target *target)
 {
-    *target = (Target){.type = object->type.value};
+    *target = (Target){.type = object->type.value, .last_table = target->last_table};
     Database *database;
     switch (target->type) {
     case SECURABLE_GLOBAL:
@@ -110,8 +111,8 @@ typedef enum { GRANT, REVOKE, REVOKE_GRANT_OPTION } Action;
 
 static bool apply(Context *context, Privileges privileges, Action action)
 {
+    Target target = {0};
     EACH (privilege, privileges) {
-        Target target;
         if (!check_privilege(context, privilege, &target))
             return false;
         g_auto(GStrv) names = g_strsplit(privilege->grant->privilege, ",", -1);

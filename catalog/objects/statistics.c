@@ -4,6 +4,7 @@
 #include "catalog/internal.h"
 #include "catalog/objects/table_rows.h"
 #include "catalog/objects/tables.h"
+#include "catalog/partitions/partition_cursor.h"
 #include "catalog/partitions/partition_rows.h"
 #include "schema/sketch.h"
 
@@ -25,12 +26,12 @@ static Parameters *parameters_of(const Owner *owner)
     return owner->partition ? &owner->partition->parameters : &owner->table->parameters;
 }
 
-static bool owner_open(Context *context, Table *table, const char *partition, Owner *owner)
+static bool owner_open(Context *context, Table *table, PartitionCursor *cursor, const char *partition, Owner *owner)
 {
     *owner = (Owner){.table = table};
     PartitionRef ref = {.name = partition};
-    if (partition && (!partition_resolve(context, table, ref, &owner->name) ||
-                      !partition_get(context, table, ref, &owner->partition)))
+    if (partition &&
+        (!partition_resolve(context, table, ref, &owner->name) || !partition_look_up(cursor, ref, &owner->partition)))
         return false;
     if (context->rules != RULES_HIVE)
         return true;
@@ -92,12 +93,13 @@ static ColumnStatistic *read_column(Context *context, const Table *table, const 
     return sql_next(row) ? sql_object(row, 0, &column_statistic_shape) : NULL;
 }
 
-static int64_t delete_column(Context *context, const Owner *owner, const char *engine, const char *column)
+static int64_t delete_column(Context *context, const Table *table, const char *partition, const char *engine,
+                             const char *column)
 {
     return sql_run(context,
                    "DELETE FROM column_statistics "
                    "WHERE table_id = ? AND partition_name IS ? AND engine = ? AND column_name = ?",
-                   owner->table->id, owner->name, engine, column);
+                   table->id, partition, engine, column);
 }
 
 static GHashTable *types_by_name(Columns columns)
@@ -108,10 +110,9 @@ static GHashTable *types_by_name(Columns columns)
     return types;
 }
 
-static bool check_columns(Context *context, const Owner *owner, ColumnStatistics columns)
+static bool check_columns(Context *context, const Owner *owner, GHashTable *known, ColumnStatistics columns)
 {
     const Table *table = owner->table;
-    g_autoptr(GHashTable) known = types_by_name(table_columns(table));
     /* An Avro table's real columns are in its schema, which only engines read. */
     bool takes_any = context->rules == RULES_COPY || g_hash_table_size(known) == 0 ||
                      parameters_get(table->parameters, "avro.schema.url") ||
@@ -158,7 +159,7 @@ static bool write_columns(Context *context, const Owner *owner, ColumnStatistics
         }
         if (column->analyzed_time == 0)
             column->analyzed_time = time(NULL);
-        delete_column(context, owner, engine, column->name);
+        delete_column(context, owner->table, owner->name, engine, column->name);
         sql_run(context, "INSERT INTO column_statistics VALUES (?, ?, ?, ?, ?)", owner->table->id, owner->name, engine,
                 column->name, sql_blob(context, &column_statistic_shape, column));
         json_object_set_new(accurate_columns(owner), column->name, json_string("true"));
@@ -168,11 +169,13 @@ static bool write_columns(Context *context, const Owner *owner, ColumnStatistics
 
 static bool update(Context *context, Table *table, StatisticsSets sets, UpdateStatisticsOptions options)
 {
+    g_autoptr(PartitionCursor) cursor = partitions_open_for_lookups(context, table);
+    g_autoptr(GHashTable) known = types_by_name(table_columns(table));
     EACH (set, sets) {
         Owner owner;
-        if (!owner_open(context, table, set->partition, &owner) ||
+        if (!owner_open(context, table, cursor, set->partition, &owner) ||
             !owner_close(context, &owner,
-                         check_columns(context, &owner, set->columns) &&
+                         check_columns(context, &owner, known, set->columns) &&
                              write_columns(context, &owner, set->columns, options)))
             return false;
     }
@@ -191,11 +194,11 @@ bool statistics_update(Context *context, const char *database, const char *name,
                                    WRITING(context, update(context, table, sets, options)));
 }
 
-static bool delete_owned(Context *context, Table *table, const char *partition, const StatisticsQuery *query,
-                         int64_t *deleted)
+static bool delete_owned(Context *context, Table *table, PartitionCursor *cursor, const char *partition,
+                         const StatisticsQuery *query, int64_t *deleted)
 {
     Owner owner;
-    if (!owner_open(context, table, partition, &owner))
+    if (!owner_open(context, table, cursor, partition, &owner))
         return false;
     const char *engine = statistics_engine(query->engine);
     Strings columns = query->columns.items ? query->columns
@@ -205,7 +208,7 @@ static bool delete_owned(Context *context, Table *table, const char *partition, 
                                                          table->id, owner.name, engine);
     EACH (column, columns) {
         const char *name = text_lower(context->arena, *column);
-        *deleted += delete_column(context, &owner, engine, name);
+        *deleted += delete_column(context, table, owner.name, engine, name);
         json_object_del(accurate_columns(&owner), name);
     }
     return owner_close(context, &owner, true);
@@ -213,10 +216,11 @@ static bool delete_owned(Context *context, Table *table, const char *partition, 
 
 static bool delete_all_owned(Context *context, Table *table, const StatisticsQuery *query, int64_t *deleted)
 {
+    g_autoptr(PartitionCursor) cursor = partitions_open_for_lookups(context, table);
     EACH (partition, query->partitions)
-        if (!delete_owned(context, table, *partition, query, deleted))
+        if (!delete_owned(context, table, cursor, *partition, query, deleted))
             return false;
-    return query->partitions.items || delete_owned(context, table, NULL, query, deleted);
+    return query->partitions.items || delete_owned(context, table, cursor, NULL, query, deleted);
 }
 
 bool statistics_delete(Context *context, const char *database, const char *name, const StatisticsQuery *query,
@@ -247,12 +251,21 @@ static Strings changed_columns(Arena *arena, Columns old, Columns now)
     return changed;
 }
 
+/* The index has the engine before the column. */
+static const char *next_engine(Context *context, const Table *table, const char *partition, const char *after)
+{
+    Strings found = sql_strings(
+        context, "SELECT min(engine) FROM column_statistics WHERE table_id = ? AND partition_name IS ? AND engine > ?",
+        table->id, partition, after);
+    return found.count ? found.items[0] : NULL;
+}
+
 void statistics_follow_columns(Context *context, const Table *table, const char *partition, Columns old, Columns now)
 {
     Strings changed = changed_columns(context->arena, old, now);
-    EACH (column, changed)
-        sql_run(context, "DELETE FROM column_statistics WHERE table_id = ? AND partition_name IS ? AND column_name = ?",
-                table->id, partition, *column);
+    for (const char *engine = ""; changed.count && (engine = next_engine(context, table, partition, engine));)
+        EACH (column, changed)
+            delete_column(context, table, partition, engine, *column);
 }
 
 /* Gives each column that changes the set of descriptors in which it does. */

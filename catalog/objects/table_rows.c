@@ -42,6 +42,12 @@ bool table_get(Context *context, const char *database, const char *name, Table *
     return READING(context, read_table(context, database, name, table));
 }
 
+bool table_get_unless_last(Context *context, const char *database, const char *name, Table **last)
+{
+    return (*last && text_equal_nocase((*last)->database, database) && text_equal_nocase((*last)->name, name)) ||
+           table_get(context, database, name, last);
+}
+
 static bool read_outline(Context *context, const char *database, const char *name, TableOutline **outline)
 {
     g_autoptr(Query) row = sql(context, "SELECT outline, name FROM table_outlines WHERE database = ? AND name = ?",

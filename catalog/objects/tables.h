@@ -20,6 +20,8 @@ MUST_CHECK bool table_create_dry_run(Context *context, Table *table);
 /* Both fail with ERROR_NO_DATABASE or ERROR_NO_TABLE. */
 MUST_CHECK bool table_get(Context *context, const char *database, const char *name, Table **table);
 MUST_CHECK bool table_outline_get(Context *context, const char *database, const char *name, TableOutline **outline);
+/* table_get for each item of a batch: `*last` starts as NULL, and stays if it is the table named. */
+MUST_CHECK bool table_get_unless_last(Context *context, const char *database, const char *name, Table **last);
 
 typedef struct {
     const char *database;

@@ -52,9 +52,10 @@ static bool plan(Context *context, Strings names, Truncation *truncation)
     bool takes_all = !names.items;
     if (takes_all && !partitions_names(context, table, &(PartitionQuery){0}, &names))
         return false;
+    g_autoptr(PartitionCursor) cursor = partitions_open_for_lookups(context, table);
     EACH (name, names) {
         PartitionPlan *plan = list_add(context->arena, &truncation->plans);
-        if (!partition_get(context, table, (PartitionRef){.name = *name}, &plan->old))
+        if (!partition_look_up(cursor, (PartitionRef){.name = *name}, &plan->old))
             return false;
         plan->partition = arena_clone(context->arena, plan->old);
         zero_counts(context, &plan->partition->parameters);
@@ -82,13 +83,9 @@ static bool commit(Context *context, const Truncation *truncation)
     EACH (plan, truncation->plans) {
         partition_row_update(&writer, plan->name, plan);
         statistics_forget(context, table, plan->name);
-        event_record(context, (Event){.type = "ALTER_PARTITION",
-                                      .table = table,
-                                      .old_partition = plan->old,
-                                      .is_truncate = true,
-                                      .partitions = {.items = plan->partition, .count = 1}});
     }
     partition_writer_finish(&writer);
+    partition_plans_announce(context, table, truncation->plans, true);
     return true;
 }
 

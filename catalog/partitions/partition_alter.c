@@ -32,19 +32,17 @@ static Strings places_of(Context *context, PartitionPlans plans)
     return places;
 }
 
-static bool plan_replacement(Context *context, const Change *change, Strings old_values, PartitionPlan *plan)
+static bool plan_replacement(Context *context, const Change *change, PartitionPlan *plan)
 {
     const Table *table = change->table;
     Partition *partition = plan->partition;
-    if (!partition_get(context, table, (PartitionRef){.values = old_values}, &plan->old))
-        return false;
     if (!partition->descriptor)
         partition->descriptor = arena_clone(context->arena, plan->old->descriptor);
     if (text_is_empty(partition->descriptor->location))
         partition->descriptor->location = plan->old->descriptor->location;
     const char *current = plan->old->descriptor->location, *wanted = partition->descriptor->location;
     if (!change->is_commit && !text_equal(wanted, current) &&
-        commit_has_retired(context, table, partition_name(context->arena, table->partition_keys, old_values), wanted))
+        commit_has_retired(context, table, old_name(context, change, plan), wanted))
         partition->descriptor = descriptor_pointed_at(context->arena, partition->descriptor, current);
     inherit_unsent_fields(context->arena, &partition_shape, partition, plan->old,
                           context->rules == RULES_PLAIN ? SENT_AS_JSON : SENT_BY_HIVE_CLIENT);
@@ -58,20 +56,19 @@ static bool commit_replacements(Context *context, Change *change)
         partition_row_update(&writer, old_name(context, change, plan), plan);
         statistics_follow_columns(context, change->table, plan->name, plan->old->descriptor->columns,
                                   plan->partition->descriptor->columns);
-        event_record(context, (Event){.type = "ALTER_PARTITION",
-                                      .table = change->table,
-                                      .old_partition = plan->old,
-                                      .partitions = {.items = plan->partition, .count = 1}});
     }
     partition_writer_finish(&writer);
+    partition_plans_announce(context, change->table, change->plans, false);
     return true;
 }
 
 static bool plan_alter(Context *context, Partitions partitions, Rejections *rejected, Change *change)
 {
+    g_autoptr(PartitionCursor) cursor = partitions_open_for_lookups(context, change->table);
     for (size_t i = 0; i < partitions.count; i++) {
         PartitionPlan plan = {.partition = &partitions.items[i], .index = i};
-        if (plan_replacement(context, change, plan.partition->values, &plan))
+        if (partition_look_up(cursor, (PartitionRef){.values = plan.partition->values}, &plan.old) &&
+            plan_replacement(context, change, &plan))
             *list_add(context->arena, &change->plans) = plan;
         else if (!partition_reject(context, rejected, i))
             return false;
@@ -133,7 +130,8 @@ static bool plan_rename(Context *context, Strings old_values, Partition *partiti
     const Table *table = change->table;
     PartitionPlan *plan = list_add(context->arena, &change->plans);
     plan->partition = partition;
-    if (!plan_replacement(context, change, old_values, plan) ||
+    if (!partition_get(context, table, (PartitionRef){.values = old_values}, &plan->old) ||
+        !plan_replacement(context, change, plan) ||
         !commit_require_published(context, table, old_name(context, change, plan)))
         return false;
     if (context->rules != RULES_HIVE)

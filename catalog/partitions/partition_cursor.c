@@ -216,22 +216,25 @@ static bool next_scanned(PartitionCursor *cursor)
     return false;
 }
 
+static inline bool read_row(PartitionCursor *cursor)
+{
+    PartitionRow *row = &cursor->row;
+    if (!(row->shared = find_descriptor(cursor, sql_int(cursor->rows, 1))))
+        return false;
+    Bytes location = sql_bytes(cursor->rows, 2);
+    row->location[0] = location.data ? location : row->shared->home;
+    row->location[1] = location.data ? (Bytes){0} : row->name;
+    row->fields = sql_bytes(cursor->rows, 4);
+    return true;
+}
+
 const PartitionRow *partitions_next(PartitionCursor *cursor)
 {
     if (page_is_full(cursor->query.page, cursor->given) ||
         !(cursor->by_list ? next_listed(cursor) : next_scanned(cursor)))
         return NULL;
     cursor->given++;
-    PartitionRow *row = &cursor->row;
-    if (cursor->query.names_only)
-        return row;
-    if (!(row->shared = find_descriptor(cursor, sql_int(cursor->rows, 1))))
-        return NULL;
-    Bytes location = sql_bytes(cursor->rows, 2);
-    row->location[0] = location.data ? location : row->shared->home;
-    row->location[1] = location.data ? (Bytes){0} : row->name;
-    row->fields = sql_bytes(cursor->rows, 4);
-    return row;
+    return cursor->query.names_only || read_row(cursor) ? &cursor->row : NULL;
 }
 
 static size_t within_page(Page page, size_t total)
@@ -347,14 +350,38 @@ bool partitions_names(Context *context, const Table *table, const PartitionQuery
     return READING(context, list_names(context, table, *query, names));
 }
 
+PartitionCursor *partitions_open_for_lookups(Context *context, const Table *table)
+{
+    PartitionCursor *cursor = arena_new(context->arena, PartitionCursor);
+    cursor->context = context;
+    cursor->table = table;
+    cursor->cache_arena = context->arena;
+    return cursor;
+}
+
+bool partition_look_up(PartitionCursor *cursor, PartitionRef ref, Partition **partition)
+{
+    Context *context = cursor->context;
+    const Table *table = cursor->table;
+    const char *name;
+    if (!partition_resolve(context, table, ref, &name))
+        return false;
+    if (!go_to(cursor, (Candidate){.name = name}) || !read_row(cursor))
+        return refuse(context, ERROR_NOT_FOUND, "partition %s of table %s.%s does not exist", name, table->database,
+                      table->name);
+    *partition = arena_new(context->arena, Partition);
+    **partition = partitions_decode(cursor, context->arena);
+    sql_close(g_steal_pointer(&cursor->rows)); /* its caller may change the row */
+    return true;
+}
+
+static bool get(Context *context, const Table *table, PartitionRef ref, Partition **partition)
+{
+    g_autoptr(PartitionCursor) cursor = partitions_open_for_lookups(context, table);
+    return partition_look_up(cursor, ref, partition);
+}
+
 bool partition_get(Context *context, const Table *table, PartitionRef ref, Partition **partition)
 {
-    const char *name;
-    Partitions found;
-    if (!partition_resolve(context, table, ref, &name) ||
-        !partitions_list(context, table, &(PartitionQuery){.names = {.items = &name, .count = 1}}, &found))
-        return false;
-    *partition = found.items;
-    return found.count > 0 || refuse(context, ERROR_NOT_FOUND, "partition %s of table %s.%s does not exist", name,
-                                     table->database, table->name);
+    return READING(context, get(context, table, ref, partition));
 }

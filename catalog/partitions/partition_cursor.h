@@ -1,7 +1,7 @@
 /* Reads a table's partitions in name order, in bounded memory. A cursor lives inside one READING. */
 #pragma once
 
-#include "catalog/catalog.h"
+#include "catalog/partitions/partitions.h"
 #include "schema/filter.h"
 
 #include <glib.h>
@@ -48,6 +48,11 @@ void partitions_splice(PartitionCursor *cursor, Buffer *out);
 /* Decodes the current row. The descriptor is its own, but what that points at is shared and holds until the next row.
  */
 Partition partitions_decode(PartitionCursor *cursor, Arena *arena);
+
+/* A cursor for many calls of partition_get, whose results then share their descriptors' contents. Those last as long as
+ * the context's arena, and no descriptor may change meanwhile. */
+PartitionCursor *partitions_open_for_lookups(Context *context, const Table *table);
+MUST_CHECK bool partition_look_up(PartitionCursor *cursor, PartitionRef ref, Partition **partition);
 
 /* Whole results, in the context's arena. These need no READING. Partitions share their lists of columns. */
 MUST_CHECK bool partitions_list(Context *context, const Table *table, const PartitionQuery *query,

@@ -1,6 +1,7 @@
 /* Writes rows of `partitions`, `descriptors` and `partition_keys`, which always change together. */
 #include "catalog/partitions/partition_rows.h"
 
+#include "catalog/events.h"
 #include "catalog/internal.h"
 #include "catalog/objects/privileges.h"
 #include "catalog/objects/rules.h"
@@ -268,6 +269,18 @@ void partition_writer_finish(PartitionWriter *writer)
     sizes_change(writer->context, writer->table->id, &writer->change, writer->has_arrivals);
     arena_release(&writer->old_row);
     buffer_release(&writer->scratch);
+}
+
+void partition_plans_announce(Context *context, Table *table, PartitionPlans plans, bool is_truncate)
+{
+    Events events = {.items = arena_array(context->arena, Event, plans.count), .count = plans.count};
+    for (size_t i = 0; i < plans.count; i++)
+        events.items[i] = (Event){.type = "ALTER_PARTITION",
+                                  .table = table,
+                                  .old_partition = plans.items[i].old,
+                                  .partitions = {.items = plans.items[i].partition, .count = 1},
+                                  .is_truncate = is_truncate};
+    events_record(context, events);
 }
 
 void partition_rows_follow_move(Context *context, const Table *old, const Table *table)

@@ -51,6 +51,9 @@ void partition_row_update_fields(Context *context, const Table *table, const cha
 void partition_row_delete(PartitionWriter *writer, const char *name);
 void partition_writer_finish(PartitionWriter *writer);
 
+/* Records an ALTER_PARTITION event for each plan. */
+void partition_plans_announce(Context *context, Table *table, PartitionPlans plans, bool is_truncate);
+
 /* Changes to all of a table's partitions, in the transaction that alters it. */
 /* Repoints the partitions that lay in the table's folder, which has moved. None may be in a former home. */
 void partition_rows_follow_move(Context *context, const Table *old, const Table *table);

@@ -1,5 +1,8 @@
 /* No operation's cost grows faster than its work. Cost is counted in steps of SQLite's machine, so load has no say. */
 #include "catalog/internal.h"
+#include "catalog/objects/constraints.h"
+#include "catalog/objects/privileges.h"
+#include "catalog/objects/statistics.h"
 #include "catalog/objects/tables.h"
 #include "catalog/partitions/partition_cursor.h"
 #include "catalog/partitions/partitions.h"
@@ -14,7 +17,7 @@
 #undef fail
 #include <cmocka.h>
 
-enum { FEW = 1000, TIMES = 8, PARTITIONS_PER_OTHER_TABLE = 50 };
+enum { FEW = 1000, TIMES = 8, PARTITIONS_PER_OTHER_TABLE = 50, PARTITIONS_PER_COLUMN = 20 };
 
 static _Thread_local int64_t steps;
 
@@ -48,6 +51,37 @@ static void add(Context *context, int64_t first, int64_t end)
         *list_add(context->arena, &partition->values) = text_of_number(context->arena, n);
     }
     assert_true(partitions_add(context, "default", "t", &partitions, (AddPartitionsOptions){0}));
+}
+
+/* Each column has statistics, a grant, and a foreign key to itself. */
+static void create_wide(Context *context, int64_t width)
+{
+    Arena *arena = context->arena;
+    Table table = {.name = "wide", .database = "default", .descriptor = arena_new(arena, Descriptor)};
+    StatisticsData data = {.of[STATISTICS_LONG] = &(Measures){0}};
+    StatisticsSet statistics = {0};
+    Grant grant = {.privilege = "SELECT"};
+    Privileges privileges = {0};
+    ConstraintSet constraints = {0};
+    for (int64_t n = 0; n < width; n++) {
+        const char *name = text_of_number(arena, n);
+        Securable column = {SOME(SECURABLE_COLUMN), "default", "wide", .column = name};
+        *list_add(arena, &table.descriptor->columns) = (Column){name, .type = "int"};
+        *list_add(arena, &statistics.columns) = (ColumnStatistic){name, "int", .data = &data};
+        *list_add(arena, &privileges) =
+            (Privilege){arena_clone(arena, &column), {"ann", PRINCIPAL_USER}, .grant = &grant};
+        *list_add(arena, &constraints.of[CONSTRAINT_FOREIGN_KEY]) = (Constraint){.database = "default",
+                                                                                 .table = "wide",
+                                                                                 .column = name,
+                                                                                 .parent_database = "default",
+                                                                                 .parent_table = "wide",
+                                                                                 .parent_column = name};
+    }
+    assert_true(table_create(context, &table, NULL));
+    assert_true(statistics_update(context, "default", "wide", (StatisticsSets){&statistics, .count = 1},
+                                  (UpdateStatisticsOptions){0}));
+    assert_true(privileges_grant(context, privileges));
+    assert_true(constraints_add(context, &constraints));
 }
 
 static Table *stored(Context *context, const char *name)
@@ -130,17 +164,48 @@ static void drop_and_sweep(Context *context)
     assert_true(sweep_dropped_tables(context));
 }
 
+static void read_constraints(Context *context)
+{
+    ConstraintSet constraints;
+    assert_true(constraints_get(context, stored(context, "wide"), &constraints));
+}
+
+/* Every other one, so that the statistics of the rest stay in the way. */
+static void rename_columns(Context *context)
+{
+    Table *table = stored(context, "wide");
+    Columns columns = table_columns(table);
+    for (size_t i = 0; i < columns.count; i += 2)
+        columns.items[i].name = text_concat(context->arena, "new", columns.items[i].name);
+    assert_true(table_alter(context, "default", "wide", table, (AlterTableOptions){0}));
+}
+
+static void drop_columns(Context *context)
+{
+    Table *table = stored(context, "wide");
+    table->descriptor->columns.count /= 2;
+    assert_true(table_alter(context, "default", "wide", table, (AlterTableOptions){0}));
+}
+
 /* In an order in which they can run. */
 static const struct {
     const char *name;
     void (*run)(Context *context);
     bool touches_all;
 } operations[] = {
-    {"add_one", add_one, false},           {"count_all", count_all, false},
-    {"filter_one", filter_one, false},     {"find_troubles", find_troubles, false},
-    {"add_column", add_column, false},     {"point_elsewhere", point_elsewhere, false},
-    {"rename_table", rename_table, false}, {"retype_key", retype_key, true},
-    {"rename_key", rename_key, true},      {"drop_and_sweep", drop_and_sweep, true},
+    {"add_one", add_one, false},
+    {"count_all", count_all, false},
+    {"filter_one", filter_one, false},
+    {"find_troubles", find_troubles, false},
+    {"add_column", add_column, false},
+    {"point_elsewhere", point_elsewhere, false},
+    {"rename_table", rename_table, false},
+    {"retype_key", retype_key, true},
+    {"rename_key", rename_key, true},
+    {"drop_and_sweep", drop_and_sweep, true},
+    {"read_constraints", read_constraints, true},
+    {"rename_columns", rename_columns, true},
+    {"drop_columns", drop_columns, true},
 };
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
@@ -158,6 +223,7 @@ static void measure(int64_t partitions, int64_t *costs)
     assert_true(catalog_open(&options, &context.catalog, context.error));
     create(&context, "t");
     add(&context, 0, partitions);
+    create_wide(&context, partitions / PARTITIONS_PER_COLUMN);
     for (int64_t n = 0; n < partitions / PARTITIONS_PER_OTHER_TABLE; n++)
         create(&context, text_of_number(&arena, n));
     for (size_t i = 0; i < G_N_ELEMENTS(operations); i++) {
@@ -177,10 +243,10 @@ static void cost_grows_no_faster_than_work(void **state)
     sqlite3_auto_extension((void (*)(void))watch_connection);
     measure(FEW, small);
     measure((int64_t)FEW * TIMES, large);
-    for (size_t i = 0; i < G_N_ELEMENTS(operations); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(operations); i++)
         print_message("%s: %ld steps, and %ld\n", operations[i].name, small[i], large[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(operations); i++)
         assert_in_range(large[i], 1, small[i] * (operations[i].touches_all ? TIMES : 1) * 5 / 4);
-    }
 }
 
 int main(void)
