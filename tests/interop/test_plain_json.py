@@ -73,6 +73,23 @@ def test_both_readers_agree_on_whatever_passes_for_plain(spark, tmp_path):
 @pytest.mark.parametrize("width", [2, plain_json.MOST_KEYS - 1])
 def test_keys_are_taken_as_the_files_spell_them(spark, tmp_path, width):
     path = tmp_path / "a.json"
-    path.write_text(json.dumps({"un.read\\": 1.5} | {f"Key{i}": i for i in range(width)}))
+    path.write_text(json.dumps({"un.read\\": "x\n" * 10**5} | {f"Key{i}": i for i in range(width)}))
     [clean], rest = plain_json.plain_json(spark.session, source_of({f"key{i}": "int" for i in range(width)}, [path]))
     assert (list(clean.frame.first()[1:]), rest) == (list(range(width)), [])
+
+
+def test_many_files_are_sorted_into_plain_and_not(spark, tmp_path):
+    odd = [
+        '{"a": [1, ]}',
+        '{"a": [], }',
+        '{"a": [], "a": []}',
+        '{"a": []} x',
+        " " * 10**5 + "x",
+        '{"s": "' + "x" * 10**6,
+    ]
+    paths = [tmp_path / f"{number:02}.json" for number in range(40)]
+    for number, path in enumerate(paths):
+        path.write_text('{"a": [ 1 , 2 ]}\n\n' + "".join(odd[number : number + 1]))
+    source = source_of({"a": "array<int>", "s": "string"}, paths)
+    [clean], rest = plain_json.plain_json(spark.session, source)
+    assert (clean.rows, clean.frame.count(), rest) == (34, 34, source.paths[: len(odd)])

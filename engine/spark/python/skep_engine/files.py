@@ -14,6 +14,7 @@ from skep_engine.values import Type
 
 MOST_NOTES = 100
 FILES_AT_ONCE = 16
+MOST_LISTED_BY_DRIVER = 32
 
 
 @dataclass
@@ -84,7 +85,12 @@ def reader(spark: Spark, format_name: str) -> Any:
 
 
 def load(prepared: Any, paths: Sequence[str]) -> Frame:
-    frame = prepared.option("recursiveFileLookup", "true").load([uri_of(path) for path in paths])
+    spark, few_tasks = prepared._spark, {}
+    if len(paths) > MOST_LISTED_BY_DRIVER:  # Spark would start a task to list each
+        tasks = max(MOST_LISTED_BY_DRIVER, 2 * spark.sparkContext.defaultParallelism)
+        few_tasks["spark.sql.sources.parallelPartitionDiscovery.parallelism"] = str(tasks)
+    with settings(spark, few_tasks):
+        frame = prepared.option("recursiveFileLookup", "true").load([uri_of(path) for path in paths])
     found = {path_of(uri) for uri in files_of(frame)}
     for path in paths:
         if path not in found:

@@ -25,6 +25,7 @@ class Footers:
         self.file = getattr(spark._jvm, "org.apache.parquet.hadoop.util.HadoopInputFile").fromPath
         self.open = getattr(spark._jvm, "org.apache.parquet.hadoop.ParquetFileReader").open
         self.settings = spark._jsparkSession.sessionState().newHadoopConf()
+        self.options = getattr(spark._jvm, "org.apache.parquet.HadoopReadOptions").builder(self.settings).build()
         self.schemas: dict[str, Any] = {}  # the JVM's MessageType for each Footer.schema
 
     def read_one(self, path: str) -> Footer:
@@ -32,7 +33,7 @@ class Footers:
         if not (size := file.getLength()):
             return Footer(path, 0)
         try:
-            opened = self.open(file)
+            opened = self.open(file, self.options)
         except Py4JJavaError as error:
             if "is not a Parquet file" not in error.java_exception.toString():
                 raise

@@ -15,10 +15,11 @@ from skep_engine.records import Clean
 from skep_engine.sql import Frame, Spark, matches, name
 from skep_engine.values import INTEGERS, Type
 
-SPACE = r"[ \t]*+"
-CHARACTER = r'[^"\\\x00-\x1f]'
+# Java is fastest with a plain `*`, over characters that are listed one by one.
+SPACE = r"[ \t]*"
+CHARACTER = r'[^"\\' + "".join(rf"\x{code:02x}" for code in range(32)) + "]"
 ESCAPE = r'\\(?:["\\/bfnrt]|u(?i:(?!d[89a-f])\p{XDigit}{4}|d[89ab]\p{XDigit}{2}(?-i:\\u)d[c-f]\p{XDigit}{2}))'
-STRING = f'"{CHARACTER}*+(?:{ESCAPE}{CHARACTER}*+)*+"'
+STRING = f'"{CHARACTER}*(?:{ESCAPE}{CHARACTER}*)*+"'
 LEAP_YEAR = r"(?:[12]\d(?:0[48]|[2468][048]|[13579][26])|2000)"
 DAY = (
     r"(?:[12]\d{3}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)"
@@ -69,13 +70,13 @@ def pair(key: str, value: str, guard: str = "") -> str:
 def fields_of(members: list[Type], keys: list[str], sample: Any) -> tuple[dict[str, str], dict[str, str]]:
     """The pattern of each key, spelled and ordered as in the sample; and the type to read each member's key as."""
     sample = sample if isinstance(sample, dict) else {}
-    known, spellings = {key.lower() for key in keys}, {key.lower(): key for key in sample}
+    spellings = {key.lower(): key for key in sample}
     patterns = dict.fromkeys(spellings.values(), UNREAD_VALUE)
     types = {}
     for member, key in zip(members, keys, strict=True):
         key = spellings.get(key.lower(), key)
         patterns[key], types[key] = value_of(member, sample.get(key))
-    return (patterns, types) if len(known) == len(keys) else ({}, types)
+    return patterns, types
 
 
 def listed(types: dict[str, str]) -> str:
@@ -86,7 +87,7 @@ def value_of(wanted: Type, sample: Any) -> tuple[str, str]:
     """Its pattern, and the type to read it as. Times are read as text, since a CAST is faster and does not guess."""
     if wanted.kind == "array":
         item, kind = value_of(wanted.members[0], sample[0] if sample and isinstance(sample, list) else None)
-        return rf"\[{SPACE}(?:(?:{item}|null){SPACE}(?:,{SPACE}(?!\])|(?=\])))*+\]", f"array<{kind}>"
+        return rf"\[{SPACE}(?:(?:{item}|null){SPACE}(?:,{SPACE}+(?!\])|(?=\])))*+\]", f"array<{kind}>"
     if wanted.kind == "struct":
         patterns, types = fields_of(wanted.members, [member.name for member in wanted.members], sample)
         return rf"\{{{SPACE}{''.join(pair(*entry) for entry in patterns.items())}\}}", f"struct<{listed(types)}>"
@@ -104,13 +105,15 @@ class Spelling:
         self.unread = [key for key in patterns if key not in self.types]
         # Each group is empty, and matches only if it has not matched before.
         pairs = [pair(*entry, rf"(?<k{i}>(?!\k<k{i}>))") for i, entry in enumerate(patterns.items())]
-        self.is_usable = 0 < len(pairs) <= MOST_KEYS
+        # Two columns may be mapped to one key, and a column of this name would hide Spark's own.
+        names = {key.lower() for key in self.types} - {"_metadata"}
+        self.is_usable = len(names) == len(source.columns) and len(pairs) <= MOST_KEYS
         line = rf'{SPACE}(?:\{{{SPACE}(?:(?="){"".join(pairs)})*+\}}{SPACE})?+'
         self.is_odd = f"NOT (is_valid_utf8(value) AND {matches('value', line)})"
 
     def survey(self, spark: Spark, paths: list[str]) -> tuple[list[Clean], list[str]]:
         """The files that have only such records, and the paths of the others."""
-        counts = "count_if(trim(' \\t' FROM value) <> '') AS rows", f"count_if({self.is_odd}) AS odd"
+        counts = "count_if(contains(value, '{')) AS rows", f"count_if({self.is_odd}) AS odd"
         by_file = lines(spark, paths).groupBy(functions.expr("_metadata.file_path AS file"))
         files = by_file.agg(*map(functions.expr, counts)).collect()
         rest = sorted(path_of(file.file) for file in files if file.odd)
