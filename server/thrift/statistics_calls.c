@@ -116,17 +116,17 @@ static bool get_for_table(Call *call, Arguments *arguments)
 }
 
 typedef struct {
-    Buffer *out;
+    Call *call;
     size_t count;
 } SetMap;
 
 static bool put_set(void *data, const StatisticsSet *set)
 {
     SetMap *map = data;
-    wire_put_bytes(map->out, bytes_of(set->partition));
-    wire_encode(map->out, &column_statistics_shape, &set->columns, WIRE_CLIENT);
+    wire_put_bytes(map->call->out, bytes_of(set->partition));
+    wire_encode(map->call->out, &column_statistics_shape, &set->columns, WIRE_CLIENT);
     map->count++;
-    return true;
+    return reply_fits(map->call);
 }
 
 static bool get_for_partitions(Call *call, Arguments *arguments)
@@ -134,7 +134,7 @@ static bool get_for_partitions(Call *call, Arguments *arguments)
     Context *context = call->context;
     StatisticsQuery query = query_of(arguments);
     Table *table;
-    SetMap map = {.out = call->out};
+    SetMap map = {.call = call};
     reply(call, &statistics_sets_shape, &(StatisticsSets){0});
     size_t count_at = call->out->size - 4;
     if (!READING(context, table_get(context, arguments->database, arguments->table, &table) &&

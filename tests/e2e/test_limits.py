@@ -18,6 +18,7 @@ from support.hive import changed, database, partition, table
 from support.loopback import HOST
 from support.manual import page_text
 from support.rest import Rest, definition
+from support.snapshot import long_statistics, report
 from support.wire import message, string
 
 MB = 1 << 20
@@ -209,6 +210,21 @@ def test_a_message_or_a_reply_without_room_is_refused(start_skep):
     with pytest.raises(TApplicationException, match="--transfer-memory"):
         skep.thrift().get_table_objects_by_name("default", ["a", "b", "c"])
     assert "its reply is dropped" in rest.send("GET", "/v1/databases/default/tables").fault()[2]
+    assert client.get_all_databases() == ["default"]
+
+
+def test_statistics_are_refused_as_soon_as_they_fill_the_room_for_a_reply(start_skep):
+    client = start_skep("--transfer-memory", "2").thrift()
+    client.create_table(table("default", keys="n:int"))
+    large = long_statistics()
+    large.statsData.longStats.bitVectors = b"x" * MB
+    for n in "123":
+        client.add_partition(ttypes.Partition([n], "default", "t"))
+        client.update_partition_column_statistics(report("default", "t", large, part=f"n={n}"))
+    with pytest.raises(ttypes.MetaException, match="--transfer-memory"):
+        client.get_partitions_statistics_req(
+            ttypes.PartitionsStatsRequest("default", "t", ["id"], ["n=1", "n=2", "n=3"])
+        )
     assert client.get_all_databases() == ["default"]
 
 
