@@ -44,7 +44,7 @@ KeyRanges ranges_complement(Arena *arena, KeyRanges ranges, const char *least)
     return gaps;
 }
 
-static bool is_plain_test(const Filter *filter)
+bool filter_is_ranges(const Filter *filter)
 {
     return filter->kind == FILTER_TEST && !filter->pattern && !filter->exact;
 }
@@ -73,7 +73,7 @@ void filter_simplify(Arena *arena, Filter *filter, size_t key_count)
     Filter **folded = arena_array(arena, Filter *, key_count);
     size_t kept = 0;
     EACH (child, flat.children) {
-        if (!is_plain_test(child)) {
+        if (!filter_is_ranges(child)) {
             flat.children.items[kept++] = *child;
             continue;
         }
@@ -88,7 +88,7 @@ void filter_simplify(Arena *arena, Filter *filter, size_t key_count)
     }
     flat.children.count = kept;
     EACH (child, flat.children) {
-        if (!is_plain_test(child))
+        if (!filter_is_ranges(child))
             continue;
         ranges_normalise(&child->ranges);
         if (all)

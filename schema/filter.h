@@ -65,5 +65,8 @@ bool filter_may_pass(Arena *scratch, const Filter *filter, Strings leading);
 /* How many tests the tree holds, which is what it may cost to judge one partition. */
 size_t filter_size(const Filter *filter);
 
+/* Whether it is one test that its ranges alone decide. */
+bool filter_is_ranges(const Filter *filter);
+
 /* The sort key, if the test passes exactly one; otherwise NULL. */
 const char *filter_single_key(const Filter *filter);

@@ -19,11 +19,6 @@ static const struct {
     [CONSTRAINT_CHECK] = {"ck", "ADD_CHECKCONSTRAINT", false},
 };
 
-const char *constraint_event_type(ConstraintKind kind)
-{
-    return kinds[kind].event;
-}
-
 /* Adds the entries of one kind. */
 typedef struct {
     Context *context;
@@ -108,6 +103,7 @@ static bool add_entry(Adder *adder, Constraint *entry)
     return true;
 }
 
+/* The event's `other` is a ConstraintSet. */
 static void record(Context *context, const char *type, ConstraintKind kind, Constraints entries)
 {
     ConstraintSet set = {0};

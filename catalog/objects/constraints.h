@@ -20,6 +20,3 @@ MUST_CHECK bool constraint_drop(Context *context, const char *database, const ch
 
 /* In an alter's transaction: a column was renamed, or dropped if `name` is NULL. */
 void constraints_follow_column(Context *context, const Table *table, const char *old_name, const char *name);
-
-/* The event that adding this kind records. Its `other` is a ConstraintSet, as is that of DROP_CONSTRAINT. */
-const char *constraint_event_type(ConstraintKind kind);

@@ -38,11 +38,6 @@ static Strings values_in(Search *search, const char *name)
     return partition_name_split(&search->scratch, name);
 }
 
-static bool goes_by_ranges(const Filter *filter)
-{
-    return filter->kind == FILTER_TEST && !filter->pattern && !filter->exact;
-}
-
 /* Goes from `*low` to `high`, and leaves `*low` NULL. A text key's entries share their verdict with all of that sort
  * key, so after a few that fail it stops, and sets `*low` past them. */
 static bool walk_range(Search *search, const Filter *test, const char **low, const char *high, size_t *budget)
@@ -52,7 +47,7 @@ static bool walk_range(Search *search, const Filter *test, const char **low, con
                                 "SELECT name, partition_id FROM partition_keys WHERE table_id = ? AND "
                                 "position = ? AND sort_key >= ? AND sort_key < ?",
                                 search->table_id, test->key, *low, high);
-    bool is_plain = goes_by_ranges(test);
+    bool is_plain = filter_is_ranges(test);
     *low = NULL;
     for (size_t failed = 0; spend(search, budget);) {
         if (!sql_next(rows))
@@ -179,7 +174,7 @@ bool partition_index_search(Context *context, const Table *table, const Filter *
 
 bool partition_index_count(Context *context, const Table *table, const Filter *filter, size_t *count)
 {
-    if (!goes_by_ranges(filter))
+    if (!filter_is_ranges(filter))
         return false;
     *count = 0;
     EACH (range, filter->ranges)
