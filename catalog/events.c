@@ -61,20 +61,20 @@ static void restore(Arena *arena, const Table *table, Partition *partition)
 static void insert(Context *context, Event event, Columns *usual, Columns *usual_of_old, Buffer *details)
 {
     Arena *arena = context->arena;
+    Partitions whole = event.partitions;
+    event.partitions = (Partitions){0};
+    Partition old;
     if (event.table) {
         event.database_name = event.table->database;
         event.table_name = event.table->name;
+        EACH (partition, whole)
+            *list_add(arena, &event.partitions) = abridged(arena, event.table, usual, *partition);
+        if (event.old_partition) {
+            old = abridged(arena, event.table, usual_of_old, *event.old_partition);
+            event.old_partition = &old;
+        }
     } else if (event.database) {
         event.database_name = event.database->name;
-    }
-    Partitions whole = event.partitions;
-    event.partitions = (Partitions){0};
-    EACH (partition, whole)
-        *list_add(arena, &event.partitions) = abridged(arena, event.table, usual, *partition);
-    Partition old;
-    if (event.old_partition) {
-        old = abridged(arena, event.table, usual_of_old, *event.old_partition);
-        event.old_partition = &old;
     }
     event.table = event.table_ahead ? NULL : event.table;
     details->size = 0;

@@ -52,12 +52,14 @@ def grant(client):
 @pytest.mark.parametrize("change", [alter, truncate, announce, measure_and_forget, grant])
 def test_memory_and_the_state_file_stay_small(private_skep, change):
     client = private_skep.thrift()
-    client.create_table(table("default", cols=" ".join(f"{name}:int" for name in COLUMNS), keys="p:string"))
+    shape = {"cols": " ".join(f"{name}:int" for name in COLUMNS), "keys": "p:string"}
+    folderless = external_table("default", "t", "s3://elsewhere/t", **shape)
+    client.create_table(table("default", **shape) if change is truncate else folderless)
     client.add_partitions([bare(value) for value in VALUES])
     before = private_skep.memory("VmHWM")
     change(client)
     assert sum(file.stat().st_size for file in private_skep.data.glob("skep.db*")) < 20 * MB
-    assert private_skep.memory("VmHWM") - before < 100 * MB
+    assert private_skep.memory("VmHWM") - before < 150 * MB  # a sanitized server holds on to what it has freed
 
 
 def test_each_event_of_a_batch_has_the_table_as_it_was_then(client, db):
