@@ -48,7 +48,7 @@ void tls_renew(TlsRenewal *renewal)
 
 struct gnutls_certificate_credentials_st *tls_credentials(const Tls *tls)
 {
-    return g_atomic_pointer_get(&tls->credentials);
+    return g_atomic_pointer_get(&((Tls *)tls)->credentials);
 }
 
 void tls_renewal_end(TlsRenewal *renewal)

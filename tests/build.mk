@@ -46,12 +46,14 @@ build/sanitized/tests/fuzz/%_fuzz: build/sanitized/tests/fuzz/%_fuzz.o \
 		$(call objects,sanitized,$(FUZZ_SUPPORT) tests/fuzz/support/replay.c) build/sanitized/libskep.a
 	@$(CC) $(STRICT) $(SANITIZE) -Wl,--wrap=child_run -o $@ $^ $(LDLIBS)
 
-# Clang takes a variable that is only cleaned up for an unused one, and lacks the macro by which arenas get red zones.
+# Clang takes a variable that is only cleaned up for an unused one. `make lint` uses these too, so the fuzzers build.
+CLANG_STRICT := $(STRICT) -Wno-missing-field-initializers -Wno-unused-variable -Wno-string-concatenation
+
+# Clang lacks the macro by which arenas get red zones.
 build/fuzz/%.o: %.c
 	@echo "compile $< (fuzz)"
 	@mkdir -p $(@D)
-	@clang $(STRICT) -Wno-missing-field-initializers -Wno-unused-variable -Wno-string-concatenation $(INCLUDES) \
-		-D__SANITIZE_ADDRESS__ $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
+	@clang $(CLANG_STRICT) $(INCLUDES) -D__SANITIZE_ADDRESS__ $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
 
 $(DRIVERS): %: %.o build/sanitized/libskep.a
 	@$(CC) $(STRICT) $(SANITIZE) -o $@ $^ $(LDLIBS)
@@ -71,5 +73,5 @@ build/tidy/%.ok: %.c .clang-tidy
 	@echo "clang-tidy $<"
 	@mkdir -p $(@D)
 	@$(CC) $(INCLUDES) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
-	@clang-tidy --quiet $< -- -std=c11 -fno-caret-diagnostics $(INCLUDES)
+	@clang-tidy --quiet $< -- $(CLANG_STRICT) -fno-caret-diagnostics $(INCLUDES)
 	@touch $@
