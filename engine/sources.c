@@ -265,14 +265,11 @@ static void leave_out_folders(Arena *arena, Slot *slot, GHashTable *keys)
 
 /* Subfolders are read, as Hive's own writers need. But where a crawl made a table of the files beside other tables'
  * folders, those are no part of it. */
-static bool heed_inner_tables(const Reading *reading)
+static bool heed_inner_tables(const Reading *reading, Slot *slot)
 {
     Context *context = reading->context;
     const Table *table = reading->listing->table;
-    Slot *slot = reading->listing->slots.items;
     bool has_subfolders = false, was_crawled;
-    if (table->partition_keys.count)
-        return true;
     EACH (file, slot->files)
         has_subfolders |= strchr(file->key, '/') != NULL;
     if (!has_subfolders)
@@ -323,9 +320,12 @@ static bool list_source(const Reading *reading)
         !(listing->table->partition_keys.count ? find_partitions(reading, filter) : list_unpartitioned(reading)) ||
         (!reading->request->lists_no_files && !slots_list(context, listing->slots)))
         return false;
-    EACH (slot, listing->slots)
+    EACH (slot, listing->slots) {
         leave_out_empty_files(slot);
-    return heed_inner_tables(reading);
+        if (!listing->table->partition_keys.count && !heed_inner_tables(reading, slot))
+            return false;
+    }
+    return true;
 }
 
 static bool describe_bookmark(const Reading *reading, Bookmark *bookmark)
