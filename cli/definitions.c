@@ -11,13 +11,15 @@
 
 static bool read_file(Invocation *invocation, const char *name, const char **text)
 {
-    g_autofree char *data = g_malloc(DOCUMENT_LARGEST + 1);
+    Buffer room = {0};
     FILE *file = text_equal(name, "-") ? stdin : fopen(name, "r");
-    size_t size = file ? fread(data, 1, DOCUMENT_LARGEST + 1, file) : 0;
+    size_t size = file ? fread(buffer_extend(&room, DOCUMENT_LARGEST + 1), 1, DOCUMENT_LARGEST + 1, file) : 0;
     if (!file || ferror(file))
         error_set(invocation->error, ERROR_INVALID_ARGUMENT, "cannot read '%s': %s", name, g_strerror(errno));
     if (file && file != stdin)
         fclose(file);
+    const char *data = *text = arena_strndup(invocation->arena, room.data, size);
+    buffer_release(&room);
     if (size > DOCUMENT_LARGEST)
         return fail(invocation->error, ERROR_TOO_LARGE, "%s is larger than %d MiB", name, DOCUMENT_LARGEST >> 20);
     const char *end;
@@ -28,7 +30,6 @@ static bool read_file(Invocation *invocation, const char *name, const char **tex
         return fail(invocation->error, ERROR_INVALID_ARGUMENT, "%s:%d: this is not UTF-8 text: save the file as UTF-8",
                     name, line);
     }
-    *text = arena_strndup(invocation->arena, data, size);
     return invocation->error->code == ERROR_NONE;
 }
 

@@ -16,7 +16,7 @@
 typedef struct {
     Context *context;
     ImportReport *report;
-    bool replace;
+    bool replace, shares_columns;
 } Importer;
 
 typedef enum { COPY, KEEP, REPLACE } Verdict;
@@ -188,13 +188,6 @@ static bool copy_partition(const Importer *importer, const Table *table, Partiti
                              (AlterPartitionsOptions){0}));
 }
 
-static void share_columns(Partitions partitions)
-{
-    EACH (partition, partitions)
-        if (partition->descriptor && partitions.items->descriptor)
-            partition->descriptor->columns = partitions.items->descriptor->columns;
-}
-
 static bool import_partitions(const Importer *importer, Partitions partitions)
 {
     Context *context = importer->context;
@@ -211,6 +204,8 @@ static bool import_partitions(const Importer *importer, Partitions partitions)
         if (!text_equal_nocase(partition->database, table->database) ||
             !text_equal_nocase(partition->table, table->name))
             return refuse(context, ERROR_INVALID_ARGUMENT, "a batch holds the partitions of only one table");
+        if (importer->shares_columns && partition->descriptor && partitions.items[0].descriptor)
+            partition->descriptor->columns = partitions.items[0].descriptor->columns;
         Bytes statistics = partition->column_statistics;
         PartitionPlan plan = {.partition = partition};
         Verdict verdict = COPY;
@@ -416,11 +411,9 @@ bool import_batch(Context *context, const ImportBatch *batch, ImportReport *repo
     AnyList objects = {0};
     if (!wire_decode(context->arena, batch->objects, import_kinds[kind].list, &objects, WIRE_CLIENT, context->error))
         return false;
-    if (kind == IMPORT_PARTITIONS && batch->shares_columns)
-        share_columns((Partitions){.items = objects.items, .count = objects.count});
     context->rules = RULES_COPY;
     context->source = "import";
     *report = import_report_new(context->arena);
-    Importer importer = {context, report, batch->replace};
+    Importer importer = {context, report, batch->replace, batch->shares_columns};
     return objects.count == 0 || ATOMICALLY(context, import_all(&importer, kind, objects));
 }
