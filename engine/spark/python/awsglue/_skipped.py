@@ -66,8 +66,11 @@ def handler_of(frame: FrameType, error: BaseException) -> Handler | None:
     """The one in this frame that will catch the error."""
 
     def value_of(node: ast.expr) -> Any:
-        with suppress(Exception):
-            return eval(ast.unparse(node), frame.f_globals, frame.f_locals)
+        """None for what only a call would tell, since the script must not see one made twice."""
+        if not any(isinstance(part, ast.Call) for part in ast.walk(node)):
+            with suppress(Exception):
+                return eval(ast.unparse(node), frame.f_globals, frame.f_locals)
+        return None
 
     def catches(kinds: list[ast.expr]) -> bool:
         return any(isinstance(error, value_of(kind) or BaseException) for kind in kinds)
