@@ -7,7 +7,7 @@
 
 #include <glib.h>
 
-const Shape nothing_shape = {.kind = SHAPE_STRUCT, .name = "Nothing"};
+const Shape nothing_shape = {.kind = SHAPE_STRUCT, .name = "Nothing", .fields = NO_FIELDS};
 
 /* The status is REST's. Glue answers 400 to every fault of the client's. */
 static const struct {
