@@ -20,7 +20,7 @@ const Shape i64_shape = PLAIN(SHAPE_I64, int64_t);
 const Shape double_shape = PLAIN(SHAPE_DOUBLE, double);
 const Shape string_shape = PLAIN(SHAPE_STRING, const char *);
 const Shape binary_shape = PLAIN(SHAPE_BINARY, Bytes);
-const Shape opaque_shape = PLAIN(SHAPE_OPAQUE, Bytes);
+const Shape opaque_shape = {.kind = SHAPE_OPAQUE, .size = sizeof(Bytes), .fields = NO_FIELDS};
 const Shape maybe_bool_shape = MAYBE(SHAPE_BOOL, MaybeBool);
 const Shape maybe_i8_shape = MAYBE(SHAPE_I8, MaybeInt);
 const Shape maybe_i16_shape = MAYBE(SHAPE_I16, MaybeInt);

@@ -258,6 +258,10 @@ int stage_request(Bytes request)
     const char *head_end = strstr(reply.data, "\r\n\r\n"), *end = reply.data + reply.size;
     if (!head_end)
         return 0;
+    /* The input may have held a second request. */
+    const char *length = g_strstr_len(reply.data, head_end - reply.data, "Content-Length:");
+    if (length)
+        end = head_end + 4 + MIN(strtol(length + strlen("Content-Length:"), NULL, 10), end - head_end - 4);
     int status = (int)strtol(reply.data + strlen("HTTP/1.1"), NULL, 10);
     stage_require(status != 500, "the reply blames the server", reply);
     const char *type = g_strstr_len(reply.data, head_end - reply.data, "Content-Type: application/");
