@@ -103,7 +103,7 @@ extern const Shape quoted_i64_shape, maybe_quoted_i64_shape, joined_strings_shap
         .field_count = sizeof((const Field[]){__VA_ARGS__}) / sizeof(Field)                                \
     }
 /* Not NULL, to which C adds not even the 0 that ends a loop over rows. */
-#define NO_FIELDS ((const Field[1]){0})
+#define NO_FIELDS ((const Field[1]){{0}})
 #define LIST_SHAPE(element_)                                               \
     {                                                                      \
         .kind = SHAPE_LIST, .size = sizeof(AnyList), .element = (element_) \
