@@ -93,6 +93,35 @@ static void find_borrowed(Context *context, const Table *table, const char *top,
     }
 }
 
+/* In any home, a default place ends in the partition's name, which has a part for each key. NULL if it is too short. */
+static const char *slash_before_name(const Table *table, const char *place)
+{
+    const char *slash = place + strlen(place) - 1;
+    for (size_t level = 0; slash && level < table->partition_keys.count; level++)
+        slash = memrchr(place, '/', (size_t)(slash - place));
+    return slash;
+}
+
+/* Whether anything managed lies in the partition's home. `homes` remembers, so a million partitions ask once. */
+static bool may_be_borrowed(Context *context, const Table *table, const char *place, GHashTable *homes)
+{
+    const char *slash = slash_before_name(table, place);
+    if (!slash)
+        return true;
+    g_autofree char *home = g_strndup(place, (size_t)(slash - place) + 1);
+    void *known;
+    if (g_hash_table_lookup_extended(homes, home, NULL, &known))
+        return known;
+    bool any = sql_number(context,
+                          "SELECT 1 FROM (SELECT id AS owner FROM tables WHERE place >= ?1 AND place < ?2 UNION ALL "
+                          "SELECT table_id FROM partitions WHERE place >= ?1 AND place < ?2 UNION ALL "
+                          "SELECT table_id FROM former_homes WHERE place >= ?1 AND place < ?2) CROSS JOIN tables ON "
+                          "id = owner WHERE +owner != ?3 AND type = 'MANAGED_TABLE'",
+                          home, text_concat(context->arena, home, "\xff"), table->id);
+    g_hash_table_insert(homes, g_strdup(home), GINT_TO_POINTER(any));
+    return any;
+}
+
 /* For a folder that lies in a managed one. If that is a former home, its table's partitions may lie here. */
 static void keep(Context *context, const char *place, KeptFolders *kept)
 {
@@ -113,6 +142,7 @@ bool kept_folders_find(Context *context, const Table *table, KeptFolders *kept)
         keep(context, table->place, kept);
     if (!text_is_empty(table->place))
         find_borrowed(context, table, table->place, kept);
+    g_autoptr(GHashTable) homes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(Query) rows = partitions_elsewhere(context, table);
     while (sql_next(rows)) {
         const char *place = sql_peek_text(rows, 1);
@@ -120,7 +150,8 @@ bool kept_folders_find(Context *context, const Table *table, KeptFolders *kept)
             continue;
         if (lies_in_managed_folder(context, place, &last))
             keep(context, sql_text(rows, 1), kept);
-        find_borrowed(context, table, place, kept);
+        if (may_be_borrowed(context, table, place, homes))
+            find_borrowed(context, table, place, kept);
     }
     return true;
 }
@@ -168,12 +199,9 @@ bool partition_folder_is_borrowed(Context *context, const Table *table, const ch
     return lies_outside(table, place) && folder_is_borrowed(context, table, place);
 }
 
-/* In any home, a default place ends in the partition's name, which has a part for each key. */
 static bool has_partition_at(Context *context, const Table *table, const char *place)
 {
-    const char *end = place + strlen(place) - 1, *slash = end;
-    for (size_t level = 0; slash && level < table->partition_keys.count; level++)
-        slash = memrchr(place, '/', (size_t)(slash - place));
+    const char *end = place + strlen(place) - 1, *slash = slash_before_name(table, place);
     const char *name = slash ? arena_strndup(context->arena, slash + 1, (size_t)(end - slash - 1)) : "";
     return text_equal(partition_stored_place(context, table, name), place) ||
            sql_number(context, "SELECT 1 FROM partitions WHERE place = ? AND +table_id = ?", place, table->id);
