@@ -39,14 +39,18 @@ static const SlotFile *find_vanished(const Tidying *work)
 static bool stall(Context *context, const Tidying *work, const char *place, const char *key)
 {
     Retired *retired = work->retired;
-    if (!retired->stalled)
-        log_error("table %s.%s: '%s%s' was deleted or changed by another writer, so every file is left as it is, and "
-                  "the catalog goes on pointing at '%s'. To take what '%s' holds instead, set the location to it",
-                  work->table->database, work->table->name, place, key, work->slot.location, retired->location);
+    bool is_news = !retired->stalled;
     retired->stalled = true;
     retired->due_time =
         now_milliseconds() + MIN(context->catalog->grace_seconds * 1000 + 1000, STALLED_LOOK_MILLISECONDS);
-    return WRITING(context, retired_put(context, work->table, retired));
+    /* The remedy that the log gives works only once this is on record. */
+    if (!WRITING(context, retired_put(context, work->table, retired)))
+        return false;
+    if (is_news)
+        log_error("table %s.%s: '%s%s' was deleted or changed by another writer, so every file is left as it is, and "
+                  "the catalog goes on pointing at '%s'. To take what '%s' holds instead, set the location to it",
+                  work->table->database, work->table->name, place, key, work->slot.location, retired->location);
+    return true;
 }
 
 static bool forget(Context *context, const Tidying *work)
