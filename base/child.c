@@ -1,6 +1,8 @@
 /* Runs a child process. Its input and output are files in memory, so that neither side can block the other. */
 #include "base/child.h"
 
+#include "base/files.h"
+
 #include <errno.h>
 #include <glib.h>
 #include <poll.h>
@@ -15,13 +17,8 @@ enum { LOOK_MILLISECONDS = 50, STEP = 64 << 10, LONGEST_LINE = 4000, MOST_OUTPUT
 
 static bool write_all(int file, Bytes bytes, Error *error)
 {
-    for (size_t done = 0; done < bytes.size;) {
-        ssize_t count = write(file, bytes.data + done, bytes.size - done);
-        if (count < 0 && errno != EINTR)
-            return fail(error, ERROR_IO, "cannot pass data to or from a child process: %s", g_strerror(errno));
-        done += (size_t)MAX(count, 0);
-    }
-    return true;
+    return file_write_all(file, bytes) ||
+           fail(error, ERROR_IO, "cannot pass data to or from a child process: %s", g_strerror(errno));
 }
 
 static ssize_t read_some(int file, Buffer *buffer)

@@ -1,4 +1,4 @@
-/* Syncs local files. */
+/* Writes and syncs local files. */
 #include "base/files.h"
 
 #include <errno.h>
@@ -13,6 +13,14 @@ bool path_sync(const char *path, Error *error)
     if (file >= 0)
         close(file);
     return ok;
+}
+
+bool file_write_all(int file, Bytes bytes)
+{
+    for (ssize_t written; bytes.size; bytes.data += written, bytes.size -= (size_t)written)
+        if ((written = TEMP_FAILURE_RETRY(write(file, bytes.data, bytes.size))) < 0)
+            return false;
+    return true;
 }
 
 void file_write_behind(int file)

@@ -1,6 +1,8 @@
 /* Strings, lists of strings and string maps. */
 #include "base/text.h"
 
+#include "base/buffer.h"
+
 #include <glib.h>
 #include <stdlib.h>
 
@@ -38,14 +40,10 @@ char *text_concat_array(Arena *arena, const char *const *parts)
 
 const char *text_of_number(Arena *arena, int64_t number)
 {
-    char digits[sizeof "-9223372036854775808"], *at = digits + sizeof digits;
-    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-    do
-        *--at = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (number < 0)
-        *--at = '-';
-    return arena_strndup(arena, at, (size_t)(digits + sizeof digits - at));
+    char digits[sizeof "-9223372036854775808"];
+    Buffer text = {digits, 0, sizeof digits}; /* any number fits, so it never grows */
+    buffer_append_number(&text, number);
+    return arena_strndup(arena, digits, text.size);
 }
 
 char *text_valid(Arena *arena, const char *text)

@@ -229,16 +229,11 @@ enum { DOWNLOAD_PIECE_BYTES = 4 << 20 };
 
 static bool write_piece(Download *download)
 {
-    Buffer *piece = &download->piece;
-    for (size_t done = 0; done < piece->size;) {
-        ssize_t step = write(download->file, piece->data + done, piece->size - done);
-        if (step < 0) {
-            download->failure = errno;
-            return false;
-        }
-        done += (size_t)step;
+    if (!file_write_all(download->file, buffer_bytes(&download->piece))) {
+        download->failure = errno;
+        return false;
     }
-    piece->size = 0;
+    download->piece.size = 0;
     file_write_behind(download->file);
     return true;
 }

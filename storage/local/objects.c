@@ -1,4 +1,5 @@
 /* Local files as objects, and the local backend's table. */
+#include "base/files.h"
 #include "base/tasks.h"
 #include "storage/local/local.h"
 
@@ -177,14 +178,6 @@ static bool send_all(int target, int source)
     return sent == 0;
 }
 
-static bool write_all(int target, Bytes data)
-{
-    for (ssize_t written; data.size; data.data += written, data.size -= written)
-        if ((written = write(target, data.data, data.size)) < 0)
-            return false;
-    return true;
-}
-
 static bool local_download(Storage *storage, const ObjectDownload *downloads, size_t count, Error *error)
 {
     for (const ObjectDownload *download = downloads; download < downloads + count; download++) {
@@ -220,7 +213,7 @@ static bool publish(Storage *storage, const char *path, Content content, Error *
     AUTO_CLOSE int file = openat(entry.parent, hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file < 0)
         return local_fail(error, "write", path);
-    if ((content.file < 0 ? write_all(file, content.data) : send_all(file, content.file)) &&
+    if ((content.file < 0 ? file_write_all(file, content.data) : send_all(file, content.file)) &&
         still_matches(content.file, content.path, content.if_match, error) && fsync(file) == 0 &&
         renameat(entry.parent, hidden, entry.parent, entry.name) == 0 && fsync(entry.parent) == 0)
         return true;
